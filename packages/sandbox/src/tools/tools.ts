@@ -10,7 +10,6 @@ const ETCD = 'etcd=3.4.16';
 const PACKAGES = {
   helm: 'kubernetes-helm=4.2.0',
   prometheus: 'prometheus=2.34.0',
-  promtool: 'prometheus=2.34.0',
   actionlint: 'actionlint=1.7.12',
 } as const;
 
