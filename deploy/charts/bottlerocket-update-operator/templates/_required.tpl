@@ -1,0 +1,33 @@
+{{/* Written by `npm run generate`. Do not edit. */}}
+{{- define "brupop.requiredValues" -}}
+- namespace
+- image
+- image_pull_policy
+- max_concurrent_updates
+- scheduler_cron_expression
+- update_window_start
+- update_window_stop
+- exclude_from_lb_wait_time_in_sec
+- update_check_interval
+- lease_duration
+- notifications.secretKey
+- notifications.format
+- certificates.source
+- replicas.apiserver
+- replicas.controller
+- apiserver_internal_port
+- apiserver_service_port
+- controller_service_port
+- agent.runAsUser
+- agent.seLinuxType
+- logging.formatter
+- logging.ansi_enabled
+- logging.agent.tracing_filter
+- logging.apiserver.tracing_filter
+- logging.controller.tracing_filter
+- prometheus.controller.serviceMonitor.enabled
+- prometheus.apiserver.serviceMonitor.enabled
+- prometheus.rules.enabled
+- prometheus.dashboard.enabled
+- networkPolicy.enabled
+{{- end }}
