@@ -30,14 +30,13 @@ export function text(pattern: RegExp, message: string, maxLength = 64): z.ZodStr
  * A value that YAML may turn into a number. The API server prices the rule as if the string filled a whole request,
  * so the pattern has to stay under about 120 characters, and the value outside any list.
  */
-export function numberOrText(pattern: RegExp, message: string): z.ZodType<number | string> {
+export function numberOrText(pattern: RegExp, celForNumber: string, message: string): z.ZodType<number | string> {
   return z
     .union([z.int(), z.string()], message)
     .refine((value) => pattern.test(String(value)), message)
     .meta({
-      anyOf: [{ type: 'integer' }, { type: 'string' }],
       'x-kubernetes-int-or-string': true,
-      ...validations({ rule: `string(self).${celMatches(pattern)}`, message }),
+      ...validations({ rule: `type(self) == int ? ${celForNumber} : self.${celMatches(pattern)}`, message }),
     });
 }
 
@@ -46,7 +45,11 @@ export function choice(...words: string[]): z.ZodString {
   return text(new RegExp(`^ *(${words.join('|')}) *$`, 'i'), `must be ${words.join(' or ')}`);
 }
 
-export const Duration = numberOrText(DURATION_PATTERN, 'must be a duration with a unit, such as 90s, 1h30m or 7d');
+export const Duration = numberOrText(
+  DURATION_PATTERN,
+  'self == 0',
+  'must be a duration with a unit, such as 90s, 1h30m or 7d',
+);
 
 const NONZERO_DURATION = new RegExp(String.raw`^ *(0+ ?[wdhms]+ *)*[0.]*[1-9]`);
 const NONZERO_MESSAGE = 'must be a duration above zero with a unit, such as 90s, 15m or 1h30m';

@@ -52,6 +52,7 @@ const VersionRules = z.strictObject({
 const Budget = z.strictObject({
   maxUnavailable: numberOrText(
     /^ *([1-9]\d{0,8}|([1-9]\d?|100) ?%|unlimited) *$/i,
+    'self >= 1 && self < 1000000000',
     'must be a count from 1, a percentage from 1% to 100%, or unlimited; to stop updates, set paused',
   )
     .optional()
@@ -62,7 +63,7 @@ const Budget = z.strictObject({
 });
 
 const Canary = z.strictObject({
-  nodes: numberOrText(/^ *[1-9]\d{0,8} *$/, 'must be a count from 1')
+  nodes: numberOrText(/^ *[1-9]\d{0,8} *$/, 'self >= 1 && self < 1000000000', 'must be a count from 1')
     .optional()
     .describe('How many nodes get a release before the rest. Default: 1.'),
   soak: Duration.optional().describe('How long the rest wait after the last canary has succeeded. Default: `0s`.'),
@@ -165,7 +166,7 @@ const Hooks = z.strictObject({
 /** As people write it. It has no defaults, so that a field left out can follow the controller's settings. */
 export const PolicySpec = z.strictObject({
   nodeSelector: Selector.optional().describe('The nodes that follow this policy, by their labels. Default: all.'),
-  priority: numberOrText(/^ *-?\d{1,10} *$/, 'must be a whole number')
+  priority: numberOrText(/^ *-?\d{1,10} *$/, 'self > -10000000000 && self < 10000000000', 'must be a whole number')
     .optional()
     .describe('A node follows one policy: the highest priority, then the first name. Default: 0.'),
   paused: z.boolean().optional().describe('Start no eviction or reboot on these nodes. Default: false.'),
