@@ -1,0 +1,51 @@
+import { MAX_OFFERED_VERSIONS } from '@brupop/models/host';
+import { Version } from '@brupop/models/primitives';
+import { jittered } from '@brupop/runtime/backoff';
+import type { Agent } from './agent.ts';
+import type { Routine } from './effects.ts';
+import type { UpdateStatus } from './host-api.ts';
+import { learnOwnSettings } from './host-settings.ts';
+import { awaitStatus, MAX_TRIES, runCommand } from './updater.ts';
+
+const RETRY_MS = 250;
+
+function isVersion(text: string | undefined): text is string {
+  return Version.safeParse(text).success;
+}
+
+function recordOffer(agent: Agent, status: UpdateStatus): void {
+  const { facts, host, world } = agent;
+  const chosen = status.chosen_update?.version;
+  const target = isVersion(chosen) ? chosen : facts.current_version;
+  if (target !== facts.target_version && target !== facts.current_version) {
+    world.log.info({ version: target }, 'the host is offered an update');
+  }
+  facts.target_version = target;
+  host.offered = status.available_updates.filter(isVersion).slice(0, MAX_OFFERED_VERSIONS);
+  host.check_error = undefined;
+  agent.checkFailures.succeeded();
+  agent.nextCheckAt = world.now() + jittered(world.checkIntervalMs, world.random);
+}
+
+/** Has the host look at its repository. A failed refresh leaves the old lists in the status, so it throws. */
+export function* refresh(agent: Agent, tries = MAX_TRIES): Routine<UpdateStatus> {
+  for (let failures = 0; ;) {
+    yield* awaitStatus(agent);
+    // What the host says under our temporary settings is not its own view.
+    const settled = agent.world.now() >= agent.settingsSettleAt;
+    const ownView = settled && !agent.host.settings_changed;
+    const outcome = yield* runCommand(agent, 'refresh');
+    if (outcome.kind === 'succeeded') {
+      if (ownView) recordOffer(agent, outcome.status);
+      return outcome.status;
+    }
+    // While settings are being applied, the updater may read a half-written file.
+    if (outcome.kind !== 'contended' && settled && ++failures >= tries) throw outcome.error;
+    yield* agent.sleep(RETRY_MS);
+  }
+}
+
+export function* check(agent: Agent): Routine {
+  yield* learnOwnSettings(agent);
+  yield* refresh(agent, 1);
+}
