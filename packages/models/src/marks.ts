@@ -4,6 +4,9 @@ import { z } from 'zod';
 export const Marks = z.object({
   /** The attempt that the marks are for. */
   attempt: z.string().optional(),
+  /** With the boot to end and the version to start, so that the attempt survives the loss of shadow and ledger. */
+  boot_id: z.string().optional(),
+  version: z.string().optional(),
   /** `adopted` is a cordon that upstream placed and that we have taken over. */
   cordon: z.enum(['ours', 'adopted']).optional(),
   load_balancer: z.literal(true).optional(),

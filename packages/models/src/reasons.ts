@@ -90,7 +90,7 @@ export const REASONS = {
     'The installed CRDs are older than the controller.',
     'Apply the manifest, or upgrade the `bottlerocket-shadow` chart.',
   ),
-  VersionDenied: info('blocked', 'The release is in `version.deny`.', 'Wait for a newer release, or edit the list.'),
+  VersionDenied: info('done', 'The release is in `version.deny`.', 'Wait for a newer release, or edit the list.'),
   TargetNotOffered: info(
     'blocked',
     'The host does not offer what `version.target` asks for.',
