@@ -1,6 +1,7 @@
 import type { KubeClient } from '@brupop/kube/client';
 import { isConflict } from '@brupop/kube/errors';
 import { collectionPath, objectPath, Resources } from '@brupop/kube/paths';
+import type { Json } from '@brupop/kube/wire';
 import type { V1CronJob } from '@kubernetes/client-node';
 import type { HookRun } from '../plan/types.ts';
 import { hookJob } from './template.ts';
@@ -14,7 +15,7 @@ export class HookSourceError extends Error {
 export async function createHookJob(client: KubeClient, run: HookRun, signal?: AbortSignal): Promise<void> {
   const { namespace, cronJob } = run.source;
   const path = objectPath(Resources.cronJobs, cronJob, namespace);
-  const source = (await client.getOrUndefined<V1CronJob>(path, { signal }))?.spec;
+  const source = (await client.getOrUndefined<Json<V1CronJob>>(path, { signal }))?.spec;
   if (!source?.jobTemplate.spec) throw new HookSourceError(`CronJob ${namespace}/${cronJob} does not exist`);
   // Suspension is the owner's consent: a policy must not be able to set off any scheduled job in the namespace.
   if (!source.suspend) {

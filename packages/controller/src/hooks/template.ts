@@ -1,3 +1,4 @@
+import type { Json } from '@brupop/kube/wire';
 import { GROUP, Label } from '@brupop/models/names';
 import type { V1Container, V1Job, V1JobSpec, V1JobTemplateSpec } from '@kubernetes/client-node';
 import type { HookRun } from '../plan/types.ts';
@@ -5,7 +6,7 @@ import type { HookRun } from '../plan/types.ts';
 /** A Job that vanished before its result was seen would run again, so a template may only lengthen this. */
 const MIN_KEEP_SECONDS = 3600;
 
-function withFacts(container: V1Container, run: HookRun): V1Container {
+function withFacts(container: Json<V1Container>, run: HookRun): Json<V1Container> {
   const facts = [
     { name: 'BRUPOP_HOOK', value: run.hook },
     { name: 'BRUPOP_NODE', value: run.node },
@@ -18,7 +19,7 @@ function withFacts(container: V1Container, run: HookRun): V1Container {
 }
 
 /** It has no owner: the CronJob's controller would prune it with the CronJob's history. */
-export function hookJob(metadata: V1JobTemplateSpec['metadata'], spec: V1JobSpec, run: HookRun): V1Job {
+export function hookJob(metadata: Json<V1JobTemplateSpec>['metadata'], spec: Json<V1JobSpec>, run: HookRun): Json<V1Job> {
   const pod = spec.template.spec;
   return {
     apiVersion: 'batch/v1',

@@ -8,14 +8,14 @@ import { cronSchedule } from './cron.ts';
 import { PolicyError } from './errors.ts';
 
 /** For a setting with several ways to be wrong, each with its own message. */
-function explainedSetting<T>(parse: (text: string) => T): z.ZodType<T, string> {
+function explainedSetting<T>(parse: (text: string) => T): z.ZodType<T | undefined, string> {
   return z.string().transform((text, context) => {
     try {
       return parse(text);
     } catch (error) {
       if (!(error instanceof PolicyError)) throw error;
       context.addIssue(error.message);
-      return z.NEVER;
+      return undefined;
     }
   });
 }
