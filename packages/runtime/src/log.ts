@@ -8,7 +8,7 @@ const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'off'];
 
 /**
  * Upstream's filter is a list of `level`, `module=level` or `module`. Its modules were Rust crates; of those, only
- * the program's own name still means something.
+ * the program's own name still means something. A lone unknown word is taken for a misspelt level.
  */
 function levelOf(filter: string, program: string): string | undefined {
   let general = 'info';
@@ -18,6 +18,7 @@ function levelOf(filter: string, program: string): string | undefined {
     const split = directive.lastIndexOf('=');
     const level = directive.slice(split + 1);
     if (directive === program) own = 'trace';
+    else if (split < 0 && directives.length > 1 && !LEVELS.includes(level)) continue;
     else if (!LEVELS.includes(level)) return undefined;
     else if (split < 0) general = level;
     else if (directive.slice(0, split) === program) own = level;
