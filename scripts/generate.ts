@@ -6,8 +6,11 @@ import { customResourceDefinition, type Definition } from '@brupop/models/crd/de
 import { POLICIES } from '@brupop/models/crd/policies';
 import { SHADOWS } from '@brupop/models/crd/shadows';
 import { format, getFileInfo, resolveConfig } from 'prettier';
+import { ruleGroups } from './generate/alerts.ts';
 import { GENERATED, requiredValuesTemplate, schemaFile, valuesFile } from './generate/chart-files.ts';
+import { dashboard } from './generate/dashboard.ts';
 import { installManifest, toYaml } from './generate/manifest.ts';
+import { runbook } from './generate/runbook.ts';
 import { OPERATOR_VALUES, SHADOW_VALUES } from './generate/values.ts';
 
 const SHADOW_CHART = 'deploy/charts/bottlerocket-shadow';
@@ -44,4 +47,7 @@ await emit(`${SHADOW_CHART}/values.schema.json`, schemaFile(SHADOW_VALUES));
 await emit(`${OPERATOR_CHART}/values.yaml`, valuesFile(OPERATOR_VALUES));
 await emit(`${OPERATOR_CHART}/values.schema.json`, schemaFile(OPERATOR_VALUES));
 await emit(`${OPERATOR_CHART}/templates/_required.tpl`, requiredValuesTemplate(OPERATOR_VALUES));
+await emit(`${OPERATOR_CHART}/monitoring/rules.yaml`, `# ${GENERATED}\n${toYaml(ruleGroups())}`);
+await emit(`${OPERATOR_CHART}/monitoring/dashboard.json`, `${JSON.stringify(dashboard(), null, 2)}\n`);
+await emit('docs/runbook.md', runbook());
 await emit('deploy/brupop.yaml', await installManifest([SHADOW_CHART, OPERATOR_CHART]));
