@@ -1,0 +1,32 @@
+import type { Phase } from '@brupop/models/attempt';
+import type { Orders } from '@brupop/models/protocol';
+import type { Shadow } from '@brupop/models/shadow';
+
+const BEFORE_REBOOT: readonly Phase[] = ['Staging', 'Staged', 'Preparing', 'Draining'];
+
+/** The UID of the Node that a shadow stands for. */
+export function nodeUidOf(shadow: Shadow): string | undefined {
+  return shadow.metadata.ownerReferences?.find(({ kind }) => kind === 'Node')?.uid;
+}
+
+export function ordersOf(shadow: Shadow | undefined): Orders {
+  if (shadow === undefined) return {};
+  const { current_version, target_version, host, claim } = shadow.status ?? {};
+  const { permit } = shadow.spec;
+  const stage = stageOrderOf(shadow);
+  return {
+    shadow_uid: shadow.metadata.uid,
+    ...(stage && { stage }),
+    ...(permit && { permit }),
+    ...(claim && { claim }),
+    ...(host && current_version && target_version ? { stored: { current_version, target_version, host } } : {}),
+  };
+}
+
+function stageOrderOf({ spec: { attempt }, status }: Shadow): Orders['stage'] {
+  if (attempt === undefined) return undefined;
+  // A host that fell back must not stage again in the moment before the controller notices.
+  const awaitsReboot = attempt.phase === 'Rebooting' && status?.host?.boot_id === attempt.boot_id;
+  if (!awaitsReboot && !BEFORE_REBOOT.includes(attempt.phase)) return undefined;
+  return { attempt: attempt.id, version: attempt.version, ignore_waves: attempt.ignore_waves ?? false };
+}
