@@ -6,9 +6,14 @@ interface Entry {
   load: () => Promise<Command>;
 }
 
+const LOOK = 'See what is happening:';
+const STEER = 'Steer it:';
 const OTHER = 'Other:';
 
 /** Every subcommand, in the order of the help. Only the one that is asked for is loaded. */
 export const COMMANDS: Readonly<Record<string, Entry>> = {
+  status: { group: LOOK, load: async () => (await import('./status/command.ts')).statusCommand() },
+  history: { group: LOOK, load: async () => (await import('./history/command.ts')).historyCommand() },
+  wait: { group: LOOK, load: async () => (await import('./wait/command.ts')).waitCommand() },
   completion: { group: OTHER, load: async () => (await import('./completion/command.ts')).completionCommand() },
 };

@@ -29,9 +29,8 @@ async function report(error: unknown): Promise<number> {
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') throw error;
-    if (process.listenerCount('SIGINT') === 0) process.exit();
     // A command that listens for Ctrl-C has something to clean up, or an exit code to choose.
-    else process.emit('SIGINT');
+    if (!process.emit('SIGINT')) process.exit();
   });
 }
 

@@ -44,6 +44,14 @@ export function expectedAfter(program: Command, typed: readonly string[], curren
   return command.commands.map((each) => ({ word: each.name(), description: each.summary() || each.description() }));
 }
 
+async function namesInCluster(kind: 'node' | 'policy', program: Command, typed: string[]): Promise<Candidate[]> {
+  program.parseOptions(typed);
+  const { connect } = await import('../cluster/connect.ts');
+  const { listNames } = await import('../cluster/names.ts');
+  const names = await listNames(await connect(program), kind);
+  return names.map((word) => ({ word }));
+}
+
 /** Answers in the format that kubectl expects of a plugin. The last of `words` is the one being typed. */
 export async function printCompletions(words: string[]): Promise<void> {
   const current = words.at(-1) ?? '';
@@ -54,7 +62,7 @@ export async function printCompletions(words: string[]): Promise<void> {
     process.stdout.write(':0\n');
     return;
   }
-  const candidates = Array.isArray(expected) ? expected : [];
+  const candidates = Array.isArray(expected) ? expected : await namesInCluster(expected, program, typed);
   const lines = candidates
     .filter(({ word }) => word.startsWith(current))
     .map(({ word, description }) => (description ? `${word}\t${printable(description)}` : word));

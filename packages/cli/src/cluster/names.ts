@@ -1,0 +1,13 @@
+import { collectionPath, Resources } from '@brupop/kube/paths';
+import type { KubeObject } from '@brupop/kube/wire';
+import { nodeNameOf } from '@brupop/models/names';
+import type { Connection } from './connect.ts';
+
+const METADATA_ONLY = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
+
+/** Nodes are those that have a shadow. */
+export async function listNames({ client, namespace }: Connection, kind: 'node' | 'policy'): Promise<string[]> {
+  const path = kind === 'node' ? collectionPath(Resources.shadows, namespace) : collectionPath(Resources.policies);
+  const objects = await client.list<KubeObject>(path, { headers: METADATA_ONLY, pageSize: 1000 });
+  return objects.map(({ metadata }) => (kind === 'node' ? nodeNameOf(metadata.name) : metadata.name));
+}
