@@ -139,7 +139,11 @@ describe('a reboot request', () => {
     (fault) => {
       const rig = staged({ durations: { shutdown: 600_000 } });
       rig.host.fault(fault);
-      rig.permit().run(300_000).restart().run(2 * RESEND_MS);
+      rig
+        .permit()
+        .run(300_000)
+        .restart()
+        .run(2 * RESEND_MS);
       expect([rig.host.version, rig.count('reboot'), rig.count('deactivate')]).toEqual([NEW, 1, 0]);
     },
   );
@@ -147,10 +151,18 @@ describe('a reboot request', () => {
   test('that never lands is repeated after its time, under a renewed claim', () => {
     const rig = staged();
     rig.host.fault('reboot-refused', 60_000);
-    expect(rig.permit().run(RESEND_MS - 1000).count('reboot')).toBe(1);
+    expect(
+      rig
+        .permit()
+        .run(RESEND_MS - 1000)
+        .count('reboot'),
+    ).toBe(1);
     rig.requests.length = 0;
     expect(rig.run().host.version).toBe(NEW);
-    expect(rig.requests.filter((name) => !name.startsWith('GET')).slice(0, 2)).toEqual(['claim RebootRequested', REBOOT]);
+    expect(rig.requests.filter((name) => !name.startsWith('GET')).slice(0, 2)).toEqual([
+      'claim RebootRequested',
+      REBOOT,
+    ]);
   });
 
   test('is not repeated when the renewal is refused', () => {

@@ -68,7 +68,9 @@ describe('an agent without orders', () => {
     const rig = idle();
     const handle = rig.host.handle.bind(rig.host);
     rig.host.handle = (method, url, body) =>
-      method === 'POST' ? { status: 500, body: `at ${rig.timeline.now()}\n${'x'.repeat(2000)}` } : handle(method, url, body);
+      method === 'POST'
+        ? { status: 500, body: `at ${rig.timeline.now()}\n${'x'.repeat(2000)}` }
+        : handle(method, url, body);
     const reports = rig.reports.length;
     expect(rig.run(20 * CHECK_MS).reports).toHaveLength(reports + 1);
     expect(rig.facts!.check_error!.length).toBeLessThanOrEqual(512);

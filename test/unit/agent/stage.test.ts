@@ -90,7 +90,11 @@ describe('staging', () => {
   test('a failed order is reported once and not tried again, even after a restart', () => {
     const rig = idle();
     rig.host.fault('prepare-fails');
-    rig.order().run().restart().run(5 * CHECK_MS);
+    rig
+      .order()
+      .run()
+      .restart()
+      .run(5 * CHECK_MS);
     const message = expect.stringContaining('Input/output error');
     expect(rig.facts!.error).toEqual({ attempt: 'a1', cause: 'StageFailed', message });
     expect(rig.count('prepare')).toBe(1);
@@ -145,7 +149,7 @@ describe("the host's settings", () => {
     expectStaged(idle({ version: NEW }).order(OLD).run(), OLD);
   });
 
-  test("outrank the order when they lock another version, in either spelling", () => {
+  test('outrank the order when they lock another version, in either spelling', () => {
     for (const lock of [OLD, `v${OLD}`]) {
       const rig = staged({ settings: { 'version-lock': lock } });
       expect(rig.facts!.error).toMatchObject({ cause: 'NotOffered', message: expect.stringContaining('version-lock') });

@@ -32,15 +32,14 @@ export function* refresh(agent: Agent, tries = MAX_TRIES): Routine<UpdateStatus>
   for (let failures = 0; ;) {
     yield* awaitStatus(agent);
     // What the host says under our temporary settings is not its own view.
-    const settled = agent.world.now() >= agent.settingsSettleAt;
-    const ownView = settled && !agent.host.settings_changed;
+    const ownView = agent.world.now() >= agent.settingsSettleAt && !agent.host.settings_changed;
     const outcome = yield* runCommand(agent, 'refresh');
     if (outcome.kind === 'succeeded') {
       if (ownView) recordOffer(agent, outcome.status);
       return outcome.status;
     }
-    // While settings are being applied, the updater may read a half-written file.
-    if (outcome.kind !== 'contended' && settled && ++failures >= tries) throw outcome.error;
+    if (outcome.kind === 'contended') continue;
+    if (++failures >= tries) throw outcome.error;
     yield* agent.sleep(RETRY_MS);
   }
 }

@@ -34,8 +34,8 @@ function* refreshWith(
   yield* overrideSettings(agent, settings);
   const since = agent.world.now();
   for (;;) {
-    const status = yield* refresh(agent);
     const waited = agent.world.now() - since;
+    const status = yield* refresh(agent);
     if (applied(status) || waited >= APPLY_DEADLINE_MS) return status;
     yield* agent.sleep(Math.max(FIRST_APPLY_POLL_MS, waited / 2));
   }

@@ -3,6 +3,7 @@ import type { Agent } from './agent.ts';
 import { askHost, type HostRequest, type Routine, wait } from './effects.ts';
 import { HostError } from './failures.ts';
 import { callHost, parseResponse, refusal, UpdateStatus } from './host-api.ts';
+import { SETTLE_MS } from './host-settings.ts';
 
 /** The host's update commands. Each runs in the background under one lock, and only the last result is kept. */
 const COMMANDS = {
@@ -73,7 +74,7 @@ export function* awaitStatus(agent: Agent, patienceMs = MOMENT_MS): Routine<Upda
 export type Outcome =
   | { kind: 'succeeded'; status: UpdateStatus }
   | { kind: 'failed'; error: HostError }
-  /** Another client got in the way, which is never a failure. */
+  /** Another client or a change of settings got in the way, which is never a failure. */
   | { kind: 'contended' }
   /** It left no result, or was not allowed in a state that has changed since we looked. */
   | { kind: 'lost'; error: HostError };
@@ -83,6 +84,7 @@ export function* runCommand(agent: Agent, command: Command): Routine<Outcome> {
   const { path, patienceMs } = COMMANDS[command];
   const request: HostRequest = { method: 'POST', path };
   const before = agent.lastCommand;
+  const unsettledMs = agent.settingsSettleAt - agent.world.now();
   // Any report made before the status can be read again has to allow for it.
   if (command === 'activate') agent.host.armed = true;
   const reply = yield* askHost(request);
@@ -101,6 +103,12 @@ export function* runCommand(agent: Agent, command: Command): Routine<Outcome> {
   }
   if (result.cmd_type !== command) return { kind: 'contended' };
   if (result.cmd_status === 'Success') return { kind: 'succeeded', status };
+  if (unsettledMs > 0) {
+    // While settings are being applied, the updater may read a half-written file.
+    yield* agent.sleep(Math.max(POLL.firstMs * 10, SETTLE_MS - unsettledMs));
+    yield* awaitStatus(agent);
+    return { kind: 'contended' };
+  }
   const said = result.stderr?.trim() ?? '';
   const detail = said === '' ? `exit status ${result.exit_status ?? 'unknown'}` : said;
   return { kind: 'failed', error: new HostError(`${command} failed: ${detail}`) };
