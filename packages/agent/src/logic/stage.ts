@@ -53,6 +53,8 @@ export function* confirmOffered(agent: Agent, { version, ignore_waves }: StageOr
 /** The updater takes no version, so the host has to be brought to choose the right one by itself. */
 function* steer(agent: Agent, { version, ignore_waves }: StageOrder): Routine {
   const chosen = (status: UpdateStatus): boolean => status.chosen_update?.version === version;
+  // Just after a restore the host may still name the pinned version, and then download another.
+  if (!agent.host.settings_changed) yield* agent.sleep(agent.settingsSettleAt - agent.world.now());
   const own = yield* refresh(agent);
   if (chosen(own)) return;
   const wavesMayHideIt = ignore_waves && !agent.host.settings.ignore_waves;
