@@ -1,8 +1,9 @@
-import { Counter, Gauge, Registry } from 'prom-client';
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 export interface Metrics {
   registry: Registry;
   requests: Counter<'route' | 'code'>;
+  durations: Histogram<'route'>;
   tokenReviews: Counter<'result'>;
 }
 
@@ -42,6 +43,12 @@ export function createMetrics(readings: Readings): Metrics {
       name: 'brupop_apiserver_requests_total',
       help: 'Finished requests, by route and status code.',
       labelNames: ['route', 'code'],
+      registers,
+    }),
+    durations: new Histogram({
+      name: 'brupop_apiserver_request_duration_seconds',
+      help: 'How long requests took, by route. Streams are left out.',
+      labelNames: ['route'],
       registers,
     }),
     tokenReviews: new Counter({

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Server } from 'node:https';
 import type { KubeClient } from '@brupop/kube/client';
+import { AgentRoute } from '@brupop/models/protocol';
 import { sleep } from '@brupop/runtime/clock';
 import { errorText } from '@brupop/runtime/errors';
 import type { Logger } from '@brupop/runtime/log';
@@ -66,7 +67,9 @@ export async function serve(options: ServerOptions, signal: AbortSignal): Promis
     next(signal.aborted ? new Refusal(503, 'this apiserver is stopping') : undefined);
   });
   app.addHook('onResponse', (request, reply, next) => {
-    metrics.requests.inc({ route: request.routeOptions.url ?? 'unknown', code: reply.statusCode });
+    const route = request.routeOptions.url ?? 'unknown';
+    metrics.requests.inc({ route, code: reply.statusCode });
+    if (route !== AgentRoute.orders) metrics.durations.observe({ route }, reply.elapsedTime / 1000);
     next();
   });
   app.get('/ping', () => {
