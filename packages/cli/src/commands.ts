@@ -8,6 +8,7 @@ interface Entry {
 
 const LOOK = 'See what is happening:';
 const STEER = 'Steer it:';
+const TRY = 'Try it without a cluster:';
 const OTHER = 'Other:';
 
 /** Every subcommand, in the order of the help. Only the one that is asked for is loaded. */
@@ -15,5 +16,6 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   status: { group: LOOK, load: async () => (await import('./status/command.ts')).statusCommand() },
   history: { group: LOOK, load: async () => (await import('./history/command.ts')).historyCommand() },
   wait: { group: LOOK, load: async () => (await import('./wait/command.ts')).waitCommand() },
+  sandbox: { group: TRY, load: async () => (await import('./sandbox/command.ts')).sandboxCommand() },
   completion: { group: OTHER, load: async () => (await import('./completion/command.ts')).completionCommand() },
 };

@@ -4,7 +4,8 @@ import { access, mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { messageOf, SandboxError } from '../errors.ts';
+import { errorText } from '@brupop/runtime/errors';
+import { SandboxError } from '../errors.ts';
 import { downloadMicromamba, type MicromambaRelease, pinnedMicromamba } from './micromamba.ts';
 
 const INSTALLERS = ['micromamba', 'mamba', 'conda'];
@@ -59,7 +60,7 @@ export async function install(packages: string[], options: InstallOptions = {}):
 
 function complaint(error: unknown): string {
   const { stderr = '' } = error as { stderr?: string };
-  return (stderr.trim() || messageOf(error)).replace(/\s+/g, ' ').slice(-400);
+  return (stderr.trim() || errorText(error)).replace(/\s+/g, ' ').slice(-400);
 }
 
 async function installerOnPath(env: NodeJS.ProcessEnv): Promise<string | undefined> {
@@ -81,6 +82,6 @@ async function fallbackInstaller(cache: string, options: InstallOptions): Promis
   } catch (error) {
     options.signal?.throwIfAborted();
     const advice = 'Install micromamba, mamba or conda, and put it on PATH';
-    throw new SandboxError(`${advice}: downloading micromamba failed (${messageOf(error)}).`, { cause: error });
+    throw new SandboxError(`${advice}: downloading micromamba failed (${errorText(error)}).`, { cause: error });
   }
 }
