@@ -199,6 +199,9 @@ spec:
                     obstacle:
                       description: The UID of the pod that stopped the drain.
                       type: string
+                    obstacle_budget:
+                      description: That pod's PodDisruptionBudget showed that it allowed nothing.
+                      type: boolean
                     outcome:
                       description: How it ended.
                       enum:
@@ -271,6 +274,10 @@ spec:
                           type: string
                         started:
                           description: Staging was ordered.
+                          maxLength: 64
+                          type: string
+                        waited:
+                          description: What had to be waited for before any eviction was over.
                           maxLength: 64
                           type: string
                       required:
@@ -700,7 +707,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                         - message: must be a count from 1, a percentage from 1% to 100%, or unlimited; to stop updates, set paused
-                          rule: string(self).matches(r'(?i)^ *([1-9]\d{0,8}|([1-9]\d?|100) ?%|unlimited) *$')
+                          rule: "type(self) == int ? self >= 1 && self < 1000000000 : self.matches(r'(?i)^ *([1-9]\\d{0,8}|([1-9]\\d?|100) ?%|unlimited) *$')"
                     topologyKey:
                       description: A node label. All nodes disrupted at one moment share one value of it.
                       maxLength: 317
@@ -717,13 +724,13 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                         - message: must be a count from 1
-                          rule: string(self).matches(r'^ *[1-9]\d{0,8} *$')
+                          rule: "type(self) == int ? self >= 1 && self < 1000000000 : self.matches(r'^ *[1-9]\\d{0,8} *$')"
                     soak:
                       description: "How long the rest wait after the last canary has succeeded. Default: `0s`."
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                         - message: must be a duration with a unit, such as 90s, 1h30m or 7d
-                          rule: string(self).matches(r'^ *(0 *|((\d{1,9}(?:\.\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')
+                          rule: "type(self) == int ? self == 0 : self.matches(r'^ *(0 *|((\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')"
                   type: object
                 drain:
                   description: How a node is emptied.
@@ -740,7 +747,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                         - message: must be a duration with a unit, such as 90s, 1h30m or 7d
-                          rule: string(self).matches(r'^ *(0 *|((\d{1,9}(?:\.\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')
+                          rule: "type(self) == int ? self == 0 : self.matches(r'^ *(0 *|((\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')"
                     noRoom:
                       description: "When the CPU and memory requests of a node's pods do not fit on the other nodes: `Postpone` the node (the default), or `Evict` them anyway."
                       maxLength: 64
@@ -936,7 +943,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                         - message: must be a duration with a unit, such as 90s, 1h30m or 7d
-                          rule: string(self).matches(r'^ *(0 *|((\d{1,9}(?:\.\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')
+                          rule: "type(self) == int ? self == 0 : self.matches(r'^ *(0 *|((\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')"
                     timeout:
                       description: "How long a rebooted node and the evicted workloads may take to be healthy. Default: `10m`."
                       maxLength: 64
@@ -996,7 +1003,7 @@ spec:
                   x-kubernetes-int-or-string: true
                   x-kubernetes-validations:
                     - message: must be a duration with a unit, such as 90s, 1h30m or 7d
-                      rule: string(self).matches(r'^ *(0 *|((\d{1,9}(?:\.\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')
+                      rule: "type(self) == int ? self == 0 : self.matches(r'^ *(0 *|((\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')"
                 nodeSelector:
                   description: "The nodes that follow this policy, by their labels. Default: all."
                   properties:
@@ -1064,7 +1071,7 @@ spec:
                   x-kubernetes-int-or-string: true
                   x-kubernetes-validations:
                     - message: must be a whole number
-                      rule: string(self).matches(r'^ *-?\d{1,10} *$')
+                      rule: "type(self) == int ? self > -10000000000 && self < 10000000000 : self.matches(r'^ *-?\\d{1,10} *$')"
                 version:
                   description: Which release to install.
                   properties:
@@ -1096,7 +1103,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                         - message: must be a duration with a unit, such as 90s, 1h30m or 7d
-                          rule: string(self).matches(r'^ *(0 *|((\d{1,9}(?:\.\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')
+                          rule: "type(self) == int ? self == 0 : self.matches(r'^ *(0 *|((\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')"
                     target:
                       description: "`latest` (the default), a version such as `1.31.0`, or a range such as `~1.31` or `>=1.30 <1.33`."
                       maxLength: 128

@@ -120,7 +120,7 @@ spec:
                   description: 'A node follows one policy: the highest priority, then the first name. Default: 0.'
                   x-kubernetes-int-or-string: true
                   x-kubernetes-validations:
-                    - rule: string(self).matches(r'^ *-?\d{1,10} *$')
+                    - rule: "type(self) == int ? self > -10000000000 && self < 10000000000 : self.matches(r'^ *-?\\d{1,10} *$')"
                       message: must be a whole number
                 paused:
                   description: 'Start no eviction or reboot on these nodes. Default: false.'
@@ -143,7 +143,7 @@ spec:
                       description: 'How long ago the node, or two others, must first have been offered a release. Default: `0s`.'
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
-                        - rule: string(self).matches(r'^ *(0 *|((\d{1,9}(?:\.\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')
+                        - rule: "type(self) == int ? self == 0 : self.matches(r'^ *(0 *|((\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')"
                           message: must be a duration with a unit, such as 90s, 1h30m or 7d
                     deny:
                       description: Versions never to install, even if already staged.
@@ -173,7 +173,7 @@ spec:
                       description: "How many of the policy's nodes may be disrupted at once: a count, `unlimited`, or a percentage, rounded down but at least 1. Default: share the `max_concurrent_updates` budget with other policies."
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
-                        - rule: string(self).matches(r'(?i)^ *([1-9]\d{0,8}|([1-9]\d?|100) ?%|unlimited) *$')
+                        - rule: "type(self) == int ? self >= 1 && self < 1000000000 : self.matches(r'(?i)^ *([1-9]\\d{0,8}|([1-9]\\d?|100) ?%|unlimited) *$')"
                           message: must be a count from 1, a percentage from 1% to 100%, or unlimited; to stop updates, set paused
                     topologyKey:
                       description: A node label. All nodes disrupted at one moment share one value of it.
@@ -190,13 +190,13 @@ spec:
                       description: 'How many nodes get a release before the rest. Default: 1.'
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
-                        - rule: string(self).matches(r'^ *[1-9]\d{0,8} *$')
+                        - rule: "type(self) == int ? self >= 1 && self < 1000000000 : self.matches(r'^ *[1-9]\\d{0,8} *$')"
                           message: must be a count from 1
                     soak:
                       description: 'How long the rest wait after the last canary has succeeded. Default: `0s`.'
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
-                        - rule: string(self).matches(r'^ *(0 *|((\d{1,9}(?:\.\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')
+                        - rule: "type(self) == int ? self == 0 : self.matches(r'^ *(0 *|((\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')"
                           message: must be a duration with a unit, such as 90s, 1h30m or 7d
                 windows:
                   description: "When drains may start; work under way finishes. Default: the controller's schedule, which is always open unless set."
@@ -272,7 +272,7 @@ spec:
                   description: 'Leave a node alone until it is this old. Default: `0s`.'
                   x-kubernetes-int-or-string: true
                   x-kubernetes-validations:
-                    - rule: string(self).matches(r'^ *(0 *|((\d{1,9}(?:\.\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')
+                    - rule: "type(self) == int ? self == 0 : self.matches(r'^ *(0 *|((\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')"
                       message: must be a duration with a unit, such as 90s, 1h30m or 7d
                 drain:
                   description: How a node is emptied.
@@ -289,7 +289,7 @@ spec:
                       description: 'If above zero, exclude the node from load balancers and wait this long before the drain. Default: `exclude_from_lb_wait_time_in_sec`.'
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
-                        - rule: string(self).matches(r'^ *(0 *|((\d{1,9}(?:\.\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')
+                        - rule: "type(self) == int ? self == 0 : self.matches(r'^ *(0 *|((\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')"
                           message: must be a duration with a unit, such as 90s, 1h30m or 7d
                     barePods:
                       description: 'For a pod that no controller would recreate: `Postpone` the node (the default), or `Evict` the pod.'
@@ -437,7 +437,7 @@ spec:
                       description: 'How long a node must stay healthy before its slot is freed. Default: `0s`.'
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
-                        - rule: string(self).matches(r'^ *(0 *|((\d{1,9}(?:\.\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')
+                        - rule: "type(self) == int ? self == 0 : self.matches(r'^ *(0 *|((\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|[wdhms]) *){1,6})$')"
                           message: must be a duration with a unit, such as 90s, 1h30m or 7d
                     prometheus:
                       description: Gates. No node is disrupted while a query returns a series, or cannot be answered.

@@ -181,6 +181,10 @@ spec:
                           description: The drain began.
                           type: string
                           maxLength: 64
+                        waited:
+                          description: What had to be waited for before any eviction was over.
+                          type: string
+                          maxLength: 64
                         drained:
                           description: The last pod had left.
                           type: string
@@ -307,6 +311,9 @@ spec:
                     obstacle:
                       description: The UID of the pod that stopped the drain.
                       type: string
+                    obstacle_budget:
+                      description: That pod's PodDisruptionBudget showed that it allowed nothing.
+                      type: boolean
                     blames_release:
                       description: The failure counts against the version.
                       type: boolean

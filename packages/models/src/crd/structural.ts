@@ -5,6 +5,7 @@ export interface StructuralSchema {
   type?: string;
   description?: string;
   properties?: Record<string, StructuralSchema>;
+  required?: string[];
   additionalProperties?: StructuralSchema | boolean;
   items?: StructuralSchema;
 }
