@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { MISHAPS } from '../../simulation/agent-process.ts';
-import { CHECK_MS, NEW, NEWER, OLD, RESEND_MS, type Rig, staged } from './rig.ts';
+import { CHECK_MS, type Rig, staged } from './rig.ts';
+import { NEW, NEWER, OLD, RESEND_MS } from './shadows.ts';
 
 const ACTIVATE = 'POST /actions/activate-update';
 const REBOOT = 'POST /actions/reboot';

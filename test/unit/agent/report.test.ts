@@ -1,6 +1,7 @@
 import { STALE_SOCKET_MS } from '@brupop/agent/logic/host-api';
 import { describe, expect, test } from '@jest/globals';
-import { CHECK_MS, idle, NEW, NEWER, OLD, Rig, staged } from './rig.ts';
+import { CHECK_MS, idle, Rig, staged } from './rig.ts';
+import { NEW, NEWER, OLD } from './shadows.ts';
 
 describe('an agent without orders', () => {
   test('reports its version and boot before the first check ends, and then what is offered', () => {

@@ -6,11 +6,9 @@ import { Repository } from '@brupop/sandbox/host/repository';
 import { AgentProcess, type Mishap, type Request } from '../../simulation/agent-process.ts';
 import { answerAgent } from '../../simulation/apiserver.ts';
 import { Timeline } from '../../simulation/timeline.ts';
+import { NEW, newShadow, OLD, permittedSpec, stagingSpec } from './shadows.ts';
 
-export const [OLD, NEW, NEWER] = ['1.20.0', '1.21.0', '1.22.0'];
 export const CHECK_MS = 120_000;
-export const RESEND_MS = 660_000;
-export const NODE_UID = 'node-uid';
 
 /** Such as `POST /actions/reboot`, `report` or `claim Claimed`. */
 function nameOf(request: Request): string {
@@ -128,33 +126,15 @@ export class Rig {
   }
 
   newShadow(): void {
-    const ownerReferences = [{ apiVersion: 'v1', kind: 'Node', name: 'node-1', uid: NODE_UID }];
-    const metadata = { name: 'brs-node-1', uid: `shadow-${++this.#shadows}`, resourceVersion: '1', ownerReferences };
-    this.store({ metadata, spec: { state: 'Idle' } });
+    this.store(newShadow(`shadow-${++this.#shadows}`));
   }
 
-  order(version = NEW, { id = 'a1', ignoreWaves = false } = {}): this {
-    const attempt = {
-      id,
-      number: 1,
-      phase: 'Staging',
-      version,
-      from_version: this.host.version,
-      boot_id: this.host.bootId,
-      policy: 'default',
-      purpose: 'Update',
-      ignore_waves: ignoreWaves,
-      times: { started: new Date(this.timeline.now()).toISOString() },
-      failures: 0,
-    } as const;
-    return this.specify({ state: 'StagedAndPerformedUpdate', version, attempt });
+  order(version?: string, options?: Parameters<typeof stagingSpec>[2]): this {
+    return this.specify(stagingSpec(this.host, version, options));
   }
 
   permit(bootId = this.host.bootId): this {
-    const { spec } = this.shadow!;
-    const attempt = { ...spec.attempt!, phase: 'Rebooting' } as const;
-    const permit = { attempt: attempt.id, node_uid: NODE_UID, boot_id: bootId, resend_after_ms: RESEND_MS };
-    return this.specify({ ...spec, state: 'RebootedIntoUpdate', attempt, permit });
+    return this.specify(permittedSpec(this.shadow!.spec, bootId));
   }
 
   specify(spec: ShadowSpec): this {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { MISHAPS } from '../../simulation/agent-process.ts';
-import { CHECK_MS, idle, NEW, NEWER, OLD, type Rig, staged } from './rig.ts';
+import { CHECK_MS, idle, type Rig, staged } from './rig.ts';
+import { NEW, NEWER, OLD } from './shadows.ts';
 
 const PREPARE = 'POST /actions/prepare-update';
 const OWN_SETTINGS = { 'version-lock': 'latest', 'ignore-waves': false };
