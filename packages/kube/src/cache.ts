@@ -97,7 +97,7 @@ export class WatchCache<Wire extends KubeObject, View> {
   /** Resolves once `signal` aborts, and never rejects. */
   async run(signal: AbortSignal): Promise<void> {
     let mustList = true;
-    for (;;) {
+    while (!signal.aborted) {
       let leastWaitMs = 0;
       try {
         if (mustList) await this.#list(signal);
@@ -105,7 +105,7 @@ export class WatchCache<Wire extends KubeObject, View> {
         await this.#watch(signal);
         mustList = performance.now() - this.#lastHeard > RELIST_AFTER_SILENCE_MS;
       } catch (error) {
-        if (signal.aborted) break;
+        if (error === signal.reason) break;
         mustList ||= !canResumeAfter(error);
         leastWaitMs = retryAfterMs(error);
         this.#setUnbroken(false);

@@ -55,9 +55,10 @@ function load(file: string | undefined): KubeConfig {
     if (file === undefined) config.loadFromDefault(undefined, true);
     else config.loadFromFile(file);
   } catch (cause) {
-    // The lines after the first quote the file, which holds keys.
+    // The lines after the first quote the file, which holds keys. So would the cause.
     const [problem] = (cause as Error).message.split('\n');
-    throw new Error(`Cannot read the kubeconfig${file === undefined ? '' : ` ${file}`}: ${problem ?? ''}`, { cause });
+    // eslint-disable-next-line preserve-caught-error
+    throw new Error(`Cannot read the kubeconfig${file === undefined ? '' : ` ${file}`}: ${problem ?? ''}`);
   }
   if (config.getCurrentContext() === INVENTED_CONTEXT) {
     throw new Error('Found no kubeconfig. Set KUBECONFIG, or pass --kubeconfig.');

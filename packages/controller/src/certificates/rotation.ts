@@ -75,7 +75,7 @@ export function planRotation(holdings: Holdings, lifetimes: Lifetimes, now: numb
   if (previous === undefined && now >= rotateAt) return plan([{ kind: 'createAuthority', previous: current }]);
 
   const servedByCurrent = serving?.issuer?.pem === current.pem;
-  const withdrawAt = servedByCurrent ? issueTime(serving) + spreadMs(lifetimes) : Infinity;
+  const withdrawAt = previous && servedByCurrent ? issueTime(serving) + spreadMs(lifetimes) : Infinity;
   if (previous !== undefined && (now >= withdrawAt || !valid(previous))) {
     return plan([{ kind: 'storeAuthorities', authorities: { current } }]);
   }
