@@ -158,7 +158,7 @@ describe("the operator's programs", () => {
   const look = async (address: string) =>
     (await (await fetch(`http://${address}`, { headers: { connection: 'close' } })).json()) as Seen;
 
-  const programSpec = (program: string, env: object[], more: object = {}) => ({
+  const programSpec = (program: string, env: { name: string }[]) => ({
     terminationGracePeriodSeconds: 1,
     volumes: [{ name: 'settings', configMap: { name: 'settings' } }],
     containers: [
@@ -166,13 +166,12 @@ describe("the operator's programs", () => {
         name: 'main',
         image: 'brupop',
         command: ['node', `/app/${program}.cjs`],
-        env: [{ name: 'WEB_PORT', value: '8080' }, { name: 'FILE', value: '/etc/settings/colour' }, ...env] as [],
+        env: [{ name: 'WEB_PORT', value: '8080' }, { name: 'FILE', value: '/etc/settings/colour' }, ...env],
         ports: [{ containerPort: 8080 }],
         readinessProbe: { httpGet: { port: 8080 } },
         volumeMounts: [{ name: 'settings', mountPath: '/etc/settings' }],
       },
     ],
-    ...more,
   });
   const setColour = (colour: string) =>
     cluster.apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings' }, data: { colour } });

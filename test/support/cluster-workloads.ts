@@ -1,4 +1,5 @@
 import type { V1PodDisruptionBudgetSpec, V1PodSpec } from '@kubernetes/client-node';
+import type { Json } from '@brupop/kube/wire';
 import { PodAnnotation } from '@brupop/sandbox/kubelet/annotations';
 
 export interface PodOptions extends Partial<Record<keyof typeof PodAnnotation, string>> {
@@ -10,7 +11,7 @@ export interface PodOptions extends Partial<Record<keyof typeof PodAnnotation, s
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   /** Merged into the pod spec. */
-  spec?: Partial<V1PodSpec>;
+  spec?: Partial<Json<V1PodSpec>>;
 }
 
 export interface WorkloadOptions extends PodOptions {

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import type { V1Container } from '@kubernetes/client-node';
-import type { Pod, Service } from './objects.ts';
+import type { ContainerSpec, Pod, Service } from './objects.ts';
 import { ContainerConfigError } from './container.ts';
 
 export interface PodPlace {
@@ -40,7 +39,11 @@ export function serviceLinks(services: Iterable<Service>, pod: Pod): Record<stri
 }
 
 /** The container's own variables on top of `base`, with `$(NAME)` references filled in. */
-export function containerEnv(spec: V1Container, base: Record<string, string>, place: PodPlace): Record<string, string> {
+export function containerEnv(
+  spec: ContainerSpec,
+  base: Record<string, string>,
+  place: PodPlace,
+): Record<string, string> {
   const env = { ...base };
   for (const { name, value = '', valueFrom } of spec.env ?? []) {
     if (valueFrom === undefined) env[name] = value.replace(/\$\((\w+)\)/g, (whole, key: string) => env[key] ?? whole);

@@ -80,8 +80,10 @@ export class InertContainer implements Container {
     const now = Date.now();
     const [readyAt, doneAt] = [this.#startedAt + startMs, this.#startedAt + runMs];
     const stoppedAt = this.#stoppingSince + stopMs;
-    if (now >= doneAt) return this.#end({ code: exitCode });
-    if (now >= stoppedAt) return this.#end({ code: 0 });
+    if (now >= Math.min(doneAt, stoppedAt)) {
+      this.#end({ code: now >= doneAt ? exitCode : 0 });
+      return;
+    }
     this.#setReady(passesProbe && now >= readyAt);
     const next = Math.min(...[readyAt, doneAt, stoppedAt].filter((time) => time > now));
     if (next !== Infinity) this.#timer = setTimeout(() => this.#act(), Math.min(next - now, MAX_TIMER_MS));

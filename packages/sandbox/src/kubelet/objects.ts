@@ -1,6 +1,7 @@
-import type { V1Node, V1Pod, V1Service } from '@kubernetes/client-node';
-import type { Stored } from '@brupop/kube/wire';
+import type { V1Container, V1Node, V1Pod, V1Service } from '@kubernetes/client-node';
+import type { Json, Stored } from '@brupop/kube/wire';
 
+export type ContainerSpec = Json<V1Container>;
 export type Node = Stored<V1Node>;
 export type Pod = Stored<V1Pod>;
 export type Service = Stored<V1Service>;

@@ -1,10 +1,12 @@
-import type { V1Container, V1Probe } from '@kubernetes/client-node';
 import { sleep } from '@brupop/runtime/clock';
 import { answersOk } from '../system/answers-ok.ts';
 import type { SetReady } from './container.ts';
+import type { ContainerSpec } from './objects.ts';
+
+type Probe = NonNullable<ContainerSpec['readinessProbe']>;
 
 export interface ProbeTarget {
-  spec: V1Container;
+  spec: ContainerSpec;
   address: string;
   ports: ReadonlyMap<number, number>;
   setReady: SetReady;
@@ -14,21 +16,18 @@ export interface ProbeTarget {
 /** Until a container is ready it is asked often, where a real kubelet would wait for the probe's period. */
 const EAGER_MS = { first: 25, most: 500, growth: 1.15 };
 
-export function containerPort(spec: V1Container, port: string | number): number | undefined {
+export function containerPort(spec: ContainerSpec, port: string | number): number | undefined {
   return typeof port === 'number' ? port : spec.ports?.find(({ name }) => name === port)?.containerPort;
 }
 
-function passes(
-  { httpGet: get, timeoutSeconds = 1 }: V1Probe,
-  { spec, address, ports }: ProbeTarget,
-): Promise<boolean> {
+function passes({ httpGet: get, timeoutSeconds = 1 }: Probe, { spec, address, ports }: ProbeTarget): Promise<boolean> {
   if (get === undefined) return Promise.resolve(true);
   const port = containerPort(spec, get.port) ?? 0;
   const scheme = (get.scheme ?? 'http').toLowerCase();
   return answersOk(`${scheme}://${address}:${ports.get(port) ?? port}${get.path ?? '/'}`, timeoutSeconds * 1000);
 }
 
-async function untilPasses(probe: V1Probe, target: ProbeTarget, signal: AbortSignal): Promise<void> {
+async function untilPasses(probe: Probe, target: ProbeTarget, signal: AbortSignal): Promise<void> {
   let waitMs = EAGER_MS.first;
   while (!signal.aborted && !(await passes(probe, target))) {
     await sleep(waitMs, signal);
@@ -36,7 +35,7 @@ async function untilPasses(probe: V1Probe, target: ProbeTarget, signal: AbortSig
   }
 }
 
-async function untilFails(probe: V1Probe, target: ProbeTarget, signal: AbortSignal): Promise<void> {
+async function untilFails(probe: Probe, target: ProbeTarget, signal: AbortSignal): Promise<void> {
   const { periodSeconds = 10, failureThreshold = 3 } = probe;
   for (let failures = 0; failures < failureThreshold;) {
     await sleep(periodSeconds * 1000, signal);
@@ -52,8 +51,8 @@ export async function runProbes(target: ProbeTarget, signal: AbortSignal): Promi
     if (!signal.aborted) target.setReady(ready);
   };
   const readiness = async (): Promise<void> => {
-    if (readinessProbe === undefined) return setReady(true);
-    while (!signal.aborted) {
+    if (readinessProbe === undefined) setReady(true);
+    while (readinessProbe && !signal.aborted) {
       await untilPasses(readinessProbe, target, signal);
       setReady(true);
       await untilFails(readinessProbe, target, signal);

@@ -1,7 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import type { V1Container } from '@kubernetes/client-node';
 import type { Host } from '../host/host.ts';
 import { freePort } from '../system/addresses.ts';
 import type { Processes } from '../system/processes.ts';
@@ -9,7 +8,7 @@ import type { KubeletApi } from './api.ts';
 import { type Container, ContainerConfigError, type SetReady } from './container.ts';
 import { containerEnv, remapPath, serviceLinks } from './environment.ts';
 import { crashingContainer, InertContainer } from './inert-container.ts';
-import { type Pod, type Program, programOf } from './objects.ts';
+import { type ContainerSpec, type Pod, type Program, programOf } from './objects.ts';
 import type { PodRuntime, PodWorker } from './pod-worker.ts';
 import { runProbes } from './probes.ts';
 import type { ServiceRouter } from './services.ts';
@@ -177,6 +176,6 @@ export class ContainerRuntime implements PodRuntime {
   }
 }
 
-function firstContainer(pod: Pod): V1Container {
+function firstContainer(pod: Pod): ContainerSpec {
   return pod.spec?.containers[0] ?? { name: '' };
 }

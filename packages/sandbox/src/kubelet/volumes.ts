@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { join } from 'node:path';
 import type { V1ConfigMapProjection, V1ServiceAccountTokenProjection, V1Volume } from '@kubernetes/client-node';
 import { objectPath, Resources } from '@brupop/kube/paths';
+import type { Json } from '@brupop/kube/wire';
 import { sleep } from '@brupop/runtime/clock';
 import type { KubeletApi } from './api.ts';
 import { fieldValue, type PodPlace } from './environment.ts';
@@ -45,7 +46,7 @@ export class Volumes {
     this.#closed.abort();
   }
 
-  #mount(volume: Pick<V1Volume, 'name' | 'secret' | 'configMap' | 'projected' | 'downwardAPI'>): void {
+  #mount(volume: Json<V1Volume>): void {
     const parts: Part[] = [];
     const write = (): void => {
       const contents = parts.map((part) => part());
@@ -71,7 +72,11 @@ export class Volumes {
     write();
   }
 
-  #objectPart(kind: SourceKind, { name = '', items, optional }: V1ConfigMapProjection, changed: () => void): Part {
+  #objectPart(
+    kind: SourceKind,
+    { name = '', items, optional }: Json<V1ConfigMapProjection>,
+    changed: () => void,
+  ): Part {
     const source = this.#sources.get(kind, this.#place.pod.metadata.namespace ?? '', name);
     source.on('change', changed);
     this.#closed.signal.addEventListener('abort', () => source.off('change', changed));
@@ -88,7 +93,10 @@ export class Volumes {
     };
   }
 
-  #tokenPart({ audience, path, expirationSeconds = 3600 }: V1ServiceAccountTokenProjection, changed: () => void): Part {
+  #tokenPart(
+    { audience, path, expirationSeconds = 3600 }: Json<V1ServiceAccountTokenProjection>,
+    changed: () => void,
+  ): Part {
     const { metadata, spec } = this.#place.pod;
     const { signal } = this.#closed;
     const url = objectPath(

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { parseDocument } from 'yaml';
+import { parse, type Tags } from 'yaml';
 import { errorText } from '@brupop/runtime/errors';
 import { SandboxError } from '../errors.ts';
 
@@ -18,16 +18,19 @@ export function mergeValues(base: Values, layer: Values): Values {
   return { ...base, ...Object.fromEntries(merged) };
 }
 
-/** Reads YAML as Helm does: `yes` is true and `<<` merges, but `9:0:0` and dates stay text. */
+/** As Helm reads YAML: `yes` is true and `<<` merges, but `9:0:0` and dates stay text. */
+function parseYaml(text: string, source: string): unknown {
+  const isTime = (tag: Tags[number]): boolean =>
+    typeof tag !== 'string' && (tag.format === 'TIME' || tag.tag.endsWith(':timestamp'));
+  try {
+    return parse(text, { version: '1.1', logLevel: 'error', customTags: (tags) => tags.filter((tag) => !isTime(tag)) });
+  } catch (error) {
+    throw new SandboxError(`${source} is not valid YAML: ${errorText(error).replace(/:?\n.*/s, '')}.`);
+  }
+}
+
 export function parseValues(text: string, source: string): Values {
-  const document = parseDocument(text, {
-    version: '1.1',
-    customTags: (tags) =>
-      tags.filter((tag) => typeof tag === 'string' || !(tag.format === 'TIME' || tag.tag.endsWith(':timestamp'))),
-  });
-  const [error] = document.errors;
-  if (error) throw new SandboxError(`${source} is not valid YAML: ${error.message.replace(/:?\n.*/s, '')}.`);
-  const values: unknown = document.toJS() ?? {};
+  const values = parseYaml(text, source) ?? {};
   if (!isMap(values))
     throw new SandboxError(`${source} must hold a map of Helm values, such as "max_concurrent_updates: 2".`);
   return values;

@@ -16,7 +16,7 @@ export interface CommandResult {
 /** Runs a short-lived program. It rejects only if the program cannot start, or is ended by a signal. */
 export function runCommand(file: string, args: string[], options: CommandOptions = {}): Promise<CommandResult> {
   const { input, ...rest } = options;
-  return new Promise((resolve, reject: (error: unknown) => void) => {
+  return new Promise((resolve, reject) => {
     const child = execFile(
       file,
       args,
@@ -24,7 +24,7 @@ export function runCommand(file: string, args: string[], options: CommandOptions
       (error, stdout, stderr) => {
         const code = error === null ? 0 : error.code;
         if (typeof code === 'number') resolve({ code, stdout, stderr });
-        else reject(error);
+        else reject(error as Error);
       },
     );
     // A program may exit without reading its input; its status says what went wrong.

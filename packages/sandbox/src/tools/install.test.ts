@@ -24,7 +24,7 @@ const url = (path: string) => `http://127.0.0.1:${(server.address() as AddressIn
 const optionsWith = (more = {}) => ({ env: { ...env, ...more }, micromamba: { url: url('/micromamba'), sha256 } });
 
 beforeAll(() => once(server.listen(0, '127.0.0.1'), 'listening'));
-afterAll(() => void server.close().closeAllConnections());
+afterAll(() => server.close().closeAllConnections());
 beforeEach(async () => {
   downloads = 0;
   root = await mkdtemp(join(tmpdir(), 'brupop-tools-'));
