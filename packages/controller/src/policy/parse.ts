@@ -77,7 +77,7 @@ function parseGate({ url, query }: Gate): Gate {
 
 function pauseOf({ name, annotations }: PolicySource['metadata'], spec: PolicySpec): string | undefined {
   const note = annotations?.[Annotation.paused];
-  if (note !== undefined) return note.trim() || `policy ${name} is annotated as paused`;
+  if (note !== undefined && !isWord(note, 'false')) return note.trim() || `policy ${name} is annotated as paused`;
   return spec.paused ? `policy ${name} sets paused` : undefined;
 }
 

@@ -208,6 +208,7 @@ describe('a mistake', () => {
 test.each([
   [{}, false, undefined],
   [{}, true, 'policy p sets paused'],
+  [{ [Annotation.paused]: 'False' }, false, undefined],
   [{ [Annotation.paused]: 'incident 7' }, false, 'incident 7'],
   [{ [Annotation.paused]: '' }, false, 'policy p is annotated as paused'],
 ])('with annotations %j and paused %j, the pause is %j', (annotations, paused, why) => {
