@@ -1,6 +1,6 @@
 import { isReady, type Pod, programOf } from '@brupop/sandbox/kubelet/objects';
 import { logTail } from '@brupop/sandbox/system/log-tail';
-import type { Cluster } from './cluster.ts';
+import type { Cluster } from './cluster-driver.ts';
 
 const LOG_LINES = { controller: 25, apiserver: 5, agent: 3 };
 

@@ -96,6 +96,8 @@ export class ControlPlane {
       'node-monitor-grace-period': '8760h',
       'node-monitor-period': '1s',
       'node-eviction-rate': 100,
+      // This etcd is too old for streamed lists, so each would fail and be repeated.
+      'feature-gates': 'WatchListClient=false',
     });
   }
 
