@@ -82,7 +82,8 @@ export class KubeClient {
       const query = { ...options.query, labelSelector, fieldSelector, limit, continue: next };
       const page = await this.get<ListPage<T>>(path, { ...options, query });
       next = page.metadata.continue;
-      yield page;
+      // An empty list of metadata alone has null for its items.
+      yield { ...page, items: (page.items as T[] | null) ?? [] };
     } while (next);
   }
 
