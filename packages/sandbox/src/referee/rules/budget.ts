@@ -45,7 +45,9 @@ function isCordonedByOperator(change: Change, world: World): boolean {
 
 function isDisrupted(world: World, name: string): boolean {
   const node = world.nodes.get(name);
-  return node !== undefined && (node.marks.includes('cordon') || world.shadows.get(name)?.rebooting === node.bootId);
+  if (!node) return false;
+  const isCordoned = node.marks.includes('cordon') && node.recorded.includes('cordon');
+  return isCordoned || world.shadows.get(name)?.rebooting === node.bootId;
 }
 
 /** Promise 2, judged by the cordons on the Nodes and never by the operator's own count of slots. */
