@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { errorText } from '@brupop/runtime/errors';
 import { SandboxError } from './errors.ts';
@@ -40,12 +40,16 @@ export class SandboxFiles {
 
   /** Clears away an earlier sandbox's files, and refuses to overwrite anybody else's. */
   async prepare(): Promise<void> {
-    const ours = [this.kubeconfig, this.kubectl, this.helm, this.logs, this.hostLog];
+    const ours = [this.kubeconfig, this.kubectl, this.helm, this.hostLog];
     const foreign = existsSync(this.internal) ? undefined : ours.find((path) => existsSync(path));
     if (foreign) throw new SandboxError(`${foreign} was not made by a sandbox. Move it, or choose another folder.`);
     try {
       for (const path of [this.ready, ...ours, this.internal]) await rm(path, { recursive: true, force: true });
       for (const path of [this.logs, join(this.dir, 'bin')]) await mkdir(path, { recursive: true });
+      const podLogs = (await readdir(this.logs)).filter((name) =>
+        /^brupop-(agent|apiserver|controller)-.*\.log$/.test(name),
+      );
+      for (const name of podLogs) await rm(join(this.logs, name));
       await mkdir(this.internal, { mode: 0o700 });
     } catch (error) {
       throw new SandboxError(`${this.dir} cannot be the sandbox's folder: ${errorText(error)}`);
