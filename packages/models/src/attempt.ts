@@ -20,6 +20,7 @@ export const AttemptTimes = z.object({
   drained: Timestamp.optional().describe('The last pod had left.'),
   permitted: Timestamp.optional().describe('The permit was written.'),
   returned: Timestamp.optional().describe('The Node showed a new boot and Ready.'),
+  hooked: Timestamp.optional().describe('The `afterReboot` hook was started.'),
   healthy: Timestamp.optional().describe('The health checks began to pass.'),
   ended: Timestamp.optional().describe('The outcome was decided.'),
 });
@@ -62,6 +63,7 @@ export type HookSource = z.infer<typeof HookSource>;
 export const Attempt = z.object({
   id: z.string().describe('Unique in the cluster.'),
   number: z.int().describe('Counts the attempts of this shadow.'),
+  after: z.string().optional().describe('The failed attempt whose slot this one has taken over.'),
   phase: Phase.describe('The step under way.'),
   version: Version.describe('The version to install.'),
   from_version: Version.describe('The version that ran before.'),

@@ -35,6 +35,8 @@ export interface HookRun {
 
 export type Action =
   | { kind: 'createShadow'; node: NodeView }
+  /** Make the Node the owner of a shadow that has none. */
+  | { kind: 'ownShadow'; node: NodeView; shadow: Shadow }
   /** Conditional on the shadow's UID and resourceVersion. */
   | { kind: 'deleteShadow'; shadow: Shadow }
   /** Conditional on the shadow's resourceVersion. */

@@ -1,0 +1,68 @@
+import type { Attempt } from '@brupop/models/attempt';
+import type { Explanation } from '@brupop/models/reasons';
+import type { BudgetView, EvictionAnswer, PodView } from '../../fleet/fleet.ts';
+import type { Context } from '../context.ts';
+import { blockingBudget, budgetOf, refuses } from '../pods.ts';
+import { describeBlock } from '../queue/order.ts';
+import type { Eviction } from '../types.ts';
+import { qualifiedName } from '../wording.ts';
+
+/** A controller that pins its pods to the node would otherwise be fought until the drain's deadline. */
+const MAX_LATE_EVICTIONS = 5;
+
+export function answerFor({ fleet }: Context, attempt: Attempt, pod: PodView): EvictionAnswer | undefined {
+  const answer = fleet.evictions.get(pod.uid);
+  return answer?.attempt === attempt.id ? answer : undefined;
+}
+
+function isLate(attempt: Attempt, pod: PodView): boolean {
+  return pod.createdAt > Date.parse(attempt.times.cordoned ?? '');
+}
+
+/** Each pod is asked once at once. A refused one is asked again when its budget has changed to allow it. */
+export function dueEvictions(context: Context, attempt: Attempt, pods: readonly PodView[]): Eviction[] {
+  const due: Eviction[] = [];
+  const spent = new Map<BudgetView, number>();
+  for (const pod of pods) {
+    if (pod.terminating) continue;
+    const budget = budgetOf(context.fleet, pod);
+    const answer = answerFor(context, attempt, pod);
+    if (answer && !context.reached(answer.retryAt)) {
+      if (answer.result !== 'budget' || !budget || budget.resourceVersion === answer.budgetVersion) continue;
+      const used = spent.get(budget) ?? 0;
+      if (refuses(budget, pod) || used >= Math.max(1, budget.disruptionsAllowed)) continue;
+      spent.set(budget, used + 1);
+    }
+    due.push({ pod, budget, late: isLate(attempt, pod) });
+  }
+  return due;
+}
+
+export function keepsComingBack(context: Context, attempt: Attempt, pod: PodView): boolean {
+  if (!pod.owner || pod.terminating || !isLate(attempt, pod)) return false;
+  let evicted = 0;
+  for (const { attempt: id, owner, late, result } of context.fleet.evictions.values()) {
+    if (id === attempt.id && owner === pod.owner.uid && late && result === 'accepted') evicted++;
+  }
+  return evicted >= MAX_LATE_EVICTIONS;
+}
+
+export interface Holdup extends Explanation {
+  pod: PodView;
+  /** The status of its budget shows why. */
+  byBudget: boolean;
+}
+
+/** The first of the pods whose eviction was refused. */
+export function refusalAmong(context: Context, attempt: Attempt, pods: readonly PodView[]): Holdup | undefined {
+  for (const pod of pods) {
+    const answer = answerFor(context, attempt, pod);
+    if (pod.terminating || !answer || answer.result === 'accepted') continue;
+    const budget = answer.result === 'budget' ? budgetOf(context.fleet, pod) : undefined;
+    const byBudget = blockingBudget(context.fleet, pod) !== undefined;
+    return budget
+      ? { pod, byBudget, reason: 'WaitingForDisruptionBudget', message: describeBlock({ pod, budget }) }
+      : { pod, byBudget: false, reason: 'Draining', message: `Evicting pod ${qualifiedName(pod)} failed: ${answer.message}` };
+  }
+  return undefined;
+}

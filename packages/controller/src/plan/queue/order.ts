@@ -1,0 +1,98 @@
+import { Annotation } from '@brupop/models/names';
+import type { Explanation } from '@brupop/models/reasons';
+import type { BudgetView, PodView } from '../../fleet/fleet.ts';
+import { isDisrupting } from '../attempt/attempt.ts';
+import type { Context } from '../context.ts';
+import { failuresOf, type Member } from '../member.ts';
+import { blockingBudget, summarize } from '../pods.ts';
+import { compareVersions } from '../versions.ts';
+import { qualifiedName } from '../wording.ts';
+import type { Standing } from './standing.ts';
+
+/** A budget's status trails its pods by a moment. */
+const BUDGET_LAG_MS = 3_000;
+
+export interface BlockedPod {
+  pod: PodView;
+  budget: BudgetView;
+}
+
+/** UIDs of the workloads that our own drains have just disturbed. Their budgets are spent, but only for now. */
+export function disturbedWorkloads(context: Context, members: readonly Member[]): Set<string> {
+  const owners = new Set<string>();
+  for (const { attempt } of members) {
+    if (!attempt?.baseline || attempt.baseline.blocked.length > 0) continue;
+    const justEnded = attempt.times.ended !== undefined && !context.elapsed(attempt.times.ended, BUDGET_LAG_MS);
+    if (!isDisrupting(attempt) && !justEnded) continue;
+    for (const { owner } of attempt.baseline.workloads) owners.add(owner);
+  }
+  return owners;
+}
+
+export function blockedPods(context: Context, member: Member, disturbed: ReadonlySet<string>): BlockedPod[] {
+  const blocked: BlockedPod[] = [];
+  for (const pod of summarize(member.pods).movable) {
+    const budget = blockingBudget(context.fleet, pod);
+    if (budget && !(pod.owner && disturbed.has(pod.owner.uid))) blocked.push({ pod, budget });
+  }
+  return blocked;
+}
+
+export function describeBlock({ pod, budget }: BlockedPod): string {
+  return `PodDisruptionBudget ${qualifiedName(budget)} allows no disruption of pod ${qualifiedName(pod)}.`;
+}
+
+export interface Ranked {
+  standing: Standing;
+  goesLast: Explanation | undefined;
+  urgency: number;
+  failures: number;
+  priority: number;
+  version: string;
+  domain: string;
+  operator: number;
+}
+
+export function domainOf({ node, rules }: Pick<Member, 'node' | 'rules'>): string {
+  return rules.topologyKey === undefined ? '' : (node.labels[rules.topologyKey] ?? '');
+}
+
+export function rank(context: Context, standing: Standing, disturbed: ReadonlySet<string>): Ranked {
+  const { member, target } = standing;
+  const { node } = member;
+  const [blocked] = blockedPods(context, member, disturbed);
+  const { operator } = summarize(member.pods);
+  return {
+    standing,
+    goesLast: blocked && { reason: 'GoesLast', message: describeBlock(blocked) },
+    // A node that already holds a slot needs no other, and frees it by going on.
+    urgency: member.slot ? 2 : Number(target.purpose !== 'Update'),
+    failures: failuresOf(member),
+    priority: Number(node.annotations[Annotation.priority] ?? node.labels[Annotation.priority]) || 0,
+    version: member.current ?? '',
+    domain: domainOf(member),
+    operator: operator.some((pod) => pod.name === context.fleet.operator.leader) ? 2 : Math.min(operator.length, 1),
+  };
+}
+
+function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+/** Negative if `a` has the better claim to go first; zero if either may. */
+export function compareRank(a: Ranked, b: Ranked): number {
+  return (
+    b.urgency - a.urgency ||
+    Number(a.goesLast !== undefined) - Number(b.goesLast !== undefined) ||
+    a.failures - b.failures ||
+    b.priority - a.priority ||
+    compareVersions(a.version, b.version) ||
+    compareText(a.domain, b.domain) ||
+    a.operator - b.operator
+  );
+}
+
+export function compareOrder(a: Ranked, b: Ranked): number {
+  const [left, right] = [a.standing.member.node.name, b.standing.member.node.name];
+  return compareRank(a, b) || left.length - right.length || compareText(left, right);
+}
