@@ -25,7 +25,11 @@ export function closedGate(context: Context, gates: readonly Gate[], since = 0):
     if (!fresh || context.reached(answer.askedAt + ASK_EVERY_MS)) context.gatesToAsk.set(gateKey(gate), gate);
     if (fresh && answer.state === 'open') continue;
     const detail = !answer || answer.state === 'open' ? 'is being asked' : `is closed: ${answer.detail}`;
-    closed ??= { reason: 'GateClosed', message: `The gate ${gate.query} ${detail}`, firing: answer?.state === 'firing' };
+    closed ??= {
+      reason: 'GateClosed',
+      message: `The gate ${gate.query} ${detail}`,
+      firing: answer?.state === 'firing',
+    };
   }
   return closed;
 }

@@ -39,7 +39,8 @@ export function agentObstacle({ pods, shadow, host }: Member): Explanation | und
     return { reason: 'AgentIncompatible', message: `The last agent to report here speaks ${speaks}.` };
   }
   if (!agent.ready) return { reason: 'AgentSilent', message: `Agent pod ${agent.name} is not ready.` };
-  if (!host) return { reason: 'AgentSilent', message: `Agent pod ${agent.name} has not reported since the node booted.` };
+  if (!host)
+    return { reason: 'AgentSilent', message: `Agent pod ${agent.name} has not reported since the node booted.` };
   return undefined;
 }
 
@@ -50,7 +51,8 @@ export function nodeObstacles(member: Member): Explanation[] {
   const leaving = departure(node);
   if (leaving) found.push({ reason: 'Departing', message: `The node is being removed: ${leaving}.` });
   if (!node.ready) found.push({ reason: 'NodeNotReady', message: 'The node is not Ready.' });
-  if (isCordonedByOther(node)) found.push({ reason: 'CordonedByOther', message: 'Somebody else has cordoned the node.' });
+  if (isCordonedByOther(node))
+    found.push({ reason: 'CordonedByOther', message: 'Somebody else has cordoned the node.' });
   const optOut = node.annotations[Annotation.doNotDisrupt];
   if (optOut !== undefined && optOut.trim().toLowerCase() !== 'false') {
     found.push({ reason: 'DoNotDisrupt', message: `The node is annotated ${Annotation.doNotDisrupt}.` });
@@ -69,7 +71,8 @@ export function podObstacles(context: Context, { pods, rules }: Member): Explana
     found.push({ reason: 'DoNotDisrupt', message });
   }
   // Selecting a bare pod in `waitFor` says what to do with it.
-  const orphan = barePods === 'Postpone' && bare.find((pod) => !waitFor || !matchesSelector(waitFor.selector, pod.labels));
+  const orphan =
+    barePods === 'Postpone' && bare.find((pod) => !waitFor || !matchesSelector(waitFor.selector, pod.labels));
   if (orphan) found.push({ reason: 'BarePod', message: `No controller would recreate pod ${qualifiedName(orphan)}.` });
   const awaited = postponeFor && movable.find((pod) => matchesSelector(postponeFor, pod.labels));
   if (awaited) found.push({ reason: 'Postponed', message: `drain.postponeFor selects pod ${qualifiedName(awaited)}.` });

@@ -16,7 +16,8 @@ export interface FreshReads {
 /** The last check before a permit is written. The planner's view may be stale; these reads are not. */
 export function mayPermit(fleet: Fleet, attempt: Attempt, { node, pods, ledger }: FreshReads, now: number): boolean {
   const context = new Context({ ...fleet, ledger }, now);
-  const allowed = !context.paused && !(attempt.version in ledger.data.halts) && !(Annotation.rollback in ledger.annotations);
+  const allowed =
+    !context.paused && !(attempt.version in ledger.data.halts) && !(Annotation.rollback in ledger.annotations);
   const ours = ledger.data.slots[node.uid]?.attempt === attempt.id && node.marks?.attempt === attempt.id;
   const cordoned = node.bootId === attempt.boot_id && isCordonedByUs(node);
   return allowed && ours && cordoned && podsLeaving(context, pods, attempt).pods.length === 0;

@@ -25,7 +25,9 @@ import { policyVerdict } from './status/policy-status.ts';
 import { stepOf } from './step.ts';
 import type { Plan, Step, Verdict } from './types.ts';
 
-const resolved = memoize((policies: readonly Policy[]) => memoize((defaults: Fleet['defaults']) => resolvePolicies(policies, defaults)));
+const resolved = memoize((policies: readonly Policy[]) =>
+  memoize((defaults: Fleet['defaults']) => resolvePolicies(policies, defaults)),
+);
 
 /** All of the controller's decisions. It reads no clock and does no I/O, so `brupop plan` and tests run the same code. */
 export function plan(fleet: Fleet, policies: readonly Policy[], now: number): Plan {
@@ -86,14 +88,20 @@ export function plan(fleet: Fleet, policies: readonly Policy[], now: number): Pl
     createDefaultPolicy: !stored.has(DEFAULT_POLICY),
     verdicts,
     policies: [...byPolicy].map(([policy, nodes]) => policyVerdict(context, policy, stored.get(policy.name), nodes)),
-    queue: [...ready, ...queue.filter(({ standing }) => !mayStart(standing))].map(({ standing }) => standing.member.node.name),
+    queue: [...ready, ...queue.filter(({ standing }) => !mayStart(standing))].map(
+      ({ standing }) => standing.member.node.name,
+    ),
     gates: [...context.gatesToAsk.values()],
     wakeAt: Number.isFinite(context.wakeAt) ? context.wakeAt : undefined,
   };
 }
 
 function isUnderWay({ attempt, slot }: Member): boolean {
-  return attempt !== undefined && attempt.hold !== 'Health' && (isDisrupting(attempt) || (slot?.attempt === attempt.id && attempt.phase !== 'Ended'));
+  return (
+    attempt !== undefined &&
+    attempt.hold !== 'Health' &&
+    (isDisrupting(attempt) || (slot?.attempt === attempt.id && attempt.phase !== 'Ended'))
+  );
 }
 
 function inheritedAttempts(context: Context, members: readonly Member[]): Map<Member, Progress> {
@@ -107,7 +115,10 @@ function inheritedAttempts(context: Context, members: readonly Member[]): Map<Me
 
 /** No slot is given out while a disrupted node has yet to be given its own. */
 function isBudgetKnown(members: readonly Member[], inherited: ReadonlyMap<Member, Progress>): boolean {
-  return members.every((member) => member.slot !== undefined || !(member.node.marks?.cordon ?? isDisrupting(inherited.get(member)?.attempt)));
+  return members.every(
+    (member) =>
+      member.slot !== undefined || !(member.node.marks?.cordon ?? isDisrupting(inherited.get(member)?.attempt)),
+  );
 }
 
 /** Policies that have more than one node to go, with one of them under way or free to start. */

@@ -30,12 +30,18 @@ export function stepOf(context: Context, briefing: Briefing): { step: Step | und
   const { member } = standing;
   const progress = hasShadow(member) ? progressOf(context, member, briefing) : undefined;
   const verdict = verdictOf(context, standing, progress, queued);
-  const actions = hasShadow(member) ? shadowActions(context, member, briefing, progress, verdict) : shadowlessActions(context, member);
+  const actions = hasShadow(member)
+    ? shadowActions(context, member, briefing, progress, verdict)
+    : shadowlessActions(context, member);
   const urgent = member.slot !== undefined || progress?.attempt !== member.attempt;
   return { verdict, step: actions.length > 0 ? { node: member.node.name, urgent, actions } : undefined };
 }
 
-function progressOf(context: Context, member: ShadowedMember, { standing, inherited, stage, disturbed }: Briefing): Progress | undefined {
+function progressOf(
+  context: Context,
+  member: ShadowedMember,
+  { standing, inherited, stage, disturbed }: Briefing,
+): Progress | undefined {
   if (context.fleet.operator.crdsOutdated) return member.attempt && { attempt: member.attempt };
   if (inherited) return inherited;
   const { attempt } = member;
@@ -48,12 +54,19 @@ function progressOf(context: Context, member: ShadowedMember, { standing, inheri
 
 function shadowlessActions({ fleet }: Context, { node, labelled, slot }: Member): Action[] {
   // A slot or a cordon may stand for a reboot on its way, and only a shadow can see that through.
-  if (labelled || slot || node.marks?.cordon) return fleet.shadows.has(node.name) ? [] : [{ kind: 'createShadow', node }];
+  if (labelled || slot || node.marks?.cordon)
+    return fleet.shadows.has(node.name) ? [] : [{ kind: 'createShadow', node }];
   const patch = marksPatch(node, {});
   return patch ? [{ kind: 'patchNode', node, patch }] : [];
 }
 
-function shadowActions(context: Context, member: ShadowedMember, briefing: Briefing, progress: Progress | undefined, verdict: Verdict): Action[] {
+function shadowActions(
+  context: Context,
+  member: ShadowedMember,
+  briefing: Briefing,
+  progress: Progress | undefined,
+  verdict: Verdict,
+): Action[] {
   const { shadow, node, attempt: stored } = member;
   if (!ownerOf(shadow)) return [{ kind: 'ownShadow', node, shadow }];
   const retry = wantsRetry(member);
@@ -67,7 +80,8 @@ function shadowActions(context: Context, member: ShadowedMember, briefing: Brief
   if (progress && (retry || progress.attempt !== stored)) {
     const spec = specFor(context, member, progress);
     if (typeof progress.permit === 'object') actions.push({ kind: 'permit', shadow, spec });
-    else if (retry || !sameWhenStored(spec, shadow.spec)) actions.push({ kind: 'writeSpec', shadow, spec, clearRetry: retry });
+    else if (retry || !sameWhenStored(spec, shadow.spec))
+      actions.push({ kind: 'writeSpec', shadow, spec, clearRetry: retry });
   } else if (retry && failuresOf(member) === 0) {
     actions.push({ kind: 'writeSpec', shadow, spec: shadow.spec, clearRetry: true });
   }
@@ -87,7 +101,12 @@ function shadowActions(context: Context, member: ShadowedMember, briefing: Brief
 }
 
 function recording({ node, shadow, attempt }: ShadowedMember, spec: ShadowedMember['shadow']['spec']): Action[] {
-  return attempt ? [{ kind: 'record', record: recordOf(node, attempt) }, { kind: 'writeSpec', shadow, spec }] : [];
+  return attempt
+    ? [
+        { kind: 'record', record: recordOf(node, attempt) },
+        { kind: 'writeSpec', shadow, spec },
+      ]
+    : [];
 }
 
 /**

@@ -20,7 +20,12 @@ export function wantsRetry({ shadow }: Member): boolean {
 }
 
 /** The next step of a stored attempt. `disturbed` is from `disturbedWorkloads`. */
-export function advance(context: Context, standing: Standing, attempt: Attempt, disturbed: ReadonlySet<string>): Progress {
+export function advance(
+  context: Context,
+  standing: Standing,
+  attempt: Attempt,
+  disturbed: ReadonlySet<string>,
+): Progress {
   const { member } = standing;
   if (wantsRetry(member)) return retried(context, member, attempt);
   if (attempt.phase === 'Ended' && !attempt.hold) return { attempt };
@@ -29,7 +34,9 @@ export function advance(context: Context, standing: Standing, attempt: Attempt, 
   if (isStaging(attempt)) {
     if (hasSlot) {
       const stop = reasonToStop(context, standing, attempt) ?? shutOut(standing);
-      return stop ? cancel(context, member, attempt, stop) : beginDisruption(context, member, withPurpose(standing, attempt), disturbed);
+      return stop
+        ? cancel(context, member, attempt, stop)
+        : beginDisruption(context, member, withPurpose(standing, attempt), disturbed);
     }
     const recovered = attempt.hold && healthOf(context, standing, attempt).state === 'healthy';
     return recovered ? released(attempt) : advanceStaging(context, standing, attempt);
@@ -41,7 +48,10 @@ export function advance(context: Context, standing: Standing, attempt: Attempt, 
   // its resourceVersion has moved past any patch that a deposed leader may still be about to send.
   const fenced = member.node.marks?.attempt === attempt.id;
   if (!fenced || !hasSlot) {
-    const stop = attempt.inherited || claimOf(member, attempt) ? undefined : (reasonToStop(context, standing, attempt) ?? shutOut(standing));
+    const stop =
+      attempt.inherited || claimOf(member, attempt)
+        ? undefined
+        : (reasonToStop(context, standing, attempt) ?? shutOut(standing));
     const explanation = attempt.phase === 'Rebooting' ? explainRebooting(attempt) : explainDraining(attempt);
     return { attempt, explanation: stop ?? explanation, fenceOnly: stop !== undefined };
   }
@@ -49,12 +59,22 @@ export function advance(context: Context, standing: Standing, attempt: Attempt, 
 
   const uncordoned = member.node.marks?.cordon !== undefined && !member.node.unschedulable;
   if (uncordoned && !claimOf(member, attempt) && !attempt.inherited) {
-    return fail(context, member, attempt, { reason: 'Interrupted', message: 'Somebody uncordoned the node during its drain.' });
+    return fail(context, member, attempt, {
+      reason: 'Interrupted',
+      message: 'Somebody uncordoned the node during its drain.',
+    });
   }
-  return attempt.phase === 'Rebooting' ? advanceRebooting(context, standing, attempt) : advanceBeforePermit(context, standing, attempt, disturbed);
+  return attempt.phase === 'Rebooting'
+    ? advanceRebooting(context, standing, attempt)
+    : advanceBeforePermit(context, standing, attempt, disturbed);
 }
 
-function advanceBeforePermit(context: Context, standing: Standing, attempt: Attempt, disturbed: ReadonlySet<string>): Progress {
+function advanceBeforePermit(
+  context: Context,
+  standing: Standing,
+  attempt: Attempt,
+  disturbed: ReadonlySet<string>,
+): Progress {
   const { member } = standing;
   if (attempt.inherited) {
     // Upstream's own reboot may be under way.

@@ -25,10 +25,13 @@ const NAME_PODS_AFTER_MS = 5_000;
 export function advanceDraining(context: Context, standing: Standing, attempt: Attempt): Progress {
   const { member } = standing;
   if (!attempt.times.waited && (attempt.inherited ?? member.rules.drain.waitFor)) {
-    return awaitStaging(context, standing, attempt) ?? awaitPods(context, member, attempt) ?? {
-      attempt: stamped(context, attempt, 'waited'),
-      explanation: explainDraining(attempt),
-    };
+    return (
+      awaitStaging(context, standing, attempt) ??
+      awaitPods(context, member, attempt) ?? {
+        attempt: stamped(context, attempt, 'waited'),
+        explanation: explainDraining(attempt),
+      }
+    );
   }
   const since = attempt.times.waited ?? attempt.times.cordoned ?? attempt.times.started;
   const leaving = podsLeaving(context, member.pods, attempt);
@@ -37,13 +40,17 @@ export function advanceDraining(context: Context, standing: Standing, attempt: A
 
   // Until the pods that were blocked from the start have been let go, no other pod is touched.
   const blocked = leaving.pods.filter(
-    (pod) => attempt.baseline?.blocked.includes(pod.uid) && !pod.terminating && answerFor(context, attempt, pod)?.result !== 'accepted',
+    (pod) =>
+      attempt.baseline?.blocked.includes(pod.uid) &&
+      !pod.terminating &&
+      answerFor(context, attempt, pod)?.result !== 'accepted',
   );
   const { timeoutMs } = member.rules.drain;
   const limit = blocked.length > 0 ? Math.min(timeoutMs, context.timeouts.blockedDrain) : timeoutMs;
   const next = blocked.length > 0 ? blocked : leaving.next;
   const refusal = refusalAmong(context, attempt, next);
-  if (context.elapsed(since, limit)) return giveUp(context, member, attempt, refusal?.pod ?? next[0] ?? first, blocked, limit);
+  if (context.elapsed(since, limit))
+    return giveUp(context, member, attempt, refusal?.pod ?? next[0] ?? first, blocked, limit);
 
   const returning = next.find((pod) => keepsComingBack(context, attempt, pod));
   if (returning?.owner) {
@@ -53,10 +60,17 @@ export function advanceDraining(context: Context, standing: Standing, attempt: A
 
   const evictions = dueEvictions(context, attempt, next);
   const slow = context.elapsed(since, NAME_PODS_AFTER_MS);
-  const waiting: Explanation = { reason: 'Draining', message: `Waiting for ${listSome(leaving.pods.map(qualifiedName))} to leave.` };
+  const waiting: Explanation = {
+    reason: 'Draining',
+    message: `Waiting for ${listSome(leaving.pods.map(qualifiedName))} to leave.`,
+  };
   return {
     attempt,
-    explanation: refusal ? { reason: refusal.reason, message: refusal.message } : slow ? waiting : explainDraining(attempt),
+    explanation: refusal
+      ? { reason: refusal.reason, message: refusal.message }
+      : slow
+        ? waiting
+        : explainDraining(attempt),
     actions: evictions.length > 0 ? [{ kind: 'evict', attempt: attempt.id, evictions }] : [],
   };
 }
@@ -68,7 +82,10 @@ function awaitStaging(context: Context, { member, agent }: Standing, attempt: At
   if (failure) return fail(context, member, attempt, failure);
   const explanation = agent ?? explainStaging(member, attempt);
   if (!isOverdue(context, attempt.times.started, context.timeouts.stage)) return { attempt, explanation };
-  return fail(context, member, attempt, { reason: 'AgentSilent', message: `${attempt.version} was never staged. ${explanation.message}` });
+  return fail(context, member, attempt, {
+    reason: 'AgentSilent',
+    message: `${attempt.version} was never staged. ${explanation.message}`,
+  });
 }
 
 function awaitPods(context: Context, { rules, pods }: Member, attempt: Attempt): Progress | undefined {
@@ -81,15 +98,29 @@ function awaitPods(context: Context, { rules, pods }: Member, attempt: Attempt):
   return { attempt, explanation: { reason: 'WaitingForPods', message } };
 }
 
-function giveUp(context: Context, member: Member, attempt: Attempt, pod: PodView, blocked: readonly PodView[], limit: number): Progress {
+function giveUp(
+  context: Context,
+  member: Member,
+  attempt: Attempt,
+  pod: PodView,
+  blocked: readonly PodView[],
+  limit: number,
+): Progress {
   const budget = blockingBudget(context.fleet, pod);
   const refusal = refusalAmong(context, attempt, [pod]);
-  const cause = refusal?.message ?? (budget ? describeBlock({ pod, budget }) : `Pod ${qualifiedName(pod)} has not left.`);
+  const cause =
+    refusal?.message ?? (budget ? describeBlock({ pod, budget }) : `Pod ${qualifiedName(pod)} has not left.`);
   const message = `The drain was given up after ${formatDuration(limit)}. ${cause}`;
   // Only a drain that evicted nothing may start again as soon as the budget allows: any other would go round and round.
   const untouched = blocked.length > 0 && blocked.length === attempt.baseline?.blocked.length;
   const reason = budget ? 'DrainBlocked' : 'DrainFailed';
-  return fail(context, member, attempt, { reason, message }, { obstacle: pod.uid, obstacle_budget: (budget && untouched) || undefined });
+  return fail(
+    context,
+    member,
+    attempt,
+    { reason, message },
+    { obstacle: pod.uid, obstacle_budget: (budget && untouched) || undefined },
+  );
 }
 
 function finishDrain(context: Context, standing: Standing, draining: Attempt, since: string): Progress {
@@ -99,19 +130,29 @@ function finishDrain(context: Context, standing: Standing, draining: Attempt, si
 
   const volumes = attachedVolumes(context, member);
   if (volumes.length > 0 && !context.elapsed(drained, context.timeouts.volumeDetach)) {
-    return { attempt, explanation: { reason: 'WaitingForVolumes', message: `Waiting for ${listSome(volumes)} to detach.` } };
+    return {
+      attempt,
+      explanation: { reason: 'WaitingForVolumes', message: `Waiting for ${listSome(volumes)} to detach.` },
+    };
   }
   const gates = attempt.purpose === 'Rollback' ? [] : member.rules.health.prometheus;
   const holdup = standing.agent ?? closedGate(context, gates, Date.parse(drained));
   if (holdup) {
     const explanation = { reason: holdup.reason, message: holdup.message };
-    const overdue = standing.agent ? isOverdue(context, drained, context.timeouts.claim) : context.elapsed(since, member.rules.drain.timeoutMs);
+    const overdue = standing.agent
+      ? isOverdue(context, drained, context.timeouts.claim)
+      : context.elapsed(since, member.rules.drain.timeoutMs);
     return overdue ? fail(context, member, attempt, explanation) : { attempt, explanation };
   }
 
   return {
     attempt: stamped(context, { ...attempt, phase: 'Rebooting' }, 'permitted'),
-    permit: { attempt: attempt.id, node_uid: member.node.uid, boot_id: attempt.boot_id, resend_after_ms: context.timeouts.resendReboot },
+    permit: {
+      attempt: attempt.id,
+      node_uid: member.node.uid,
+      boot_id: attempt.boot_id,
+      resend_after_ms: context.timeouts.resendReboot,
+    },
     explanation: explainRebooting(attempt),
   };
 }

@@ -31,13 +31,25 @@ function end(context: Context, member: Member, attempt: Attempt, why: Explanatio
 }
 
 /** Nothing went wrong, so the node may start again as soon as nothing holds it back. */
-export function cancel(context: Context, member: Member, attempt: Attempt, why: Explanation, hold?: 'Health'): Progress {
+export function cancel(
+  context: Context,
+  member: Member,
+  attempt: Attempt,
+  why: Explanation,
+  hold?: 'Health',
+): Progress {
   return end(context, member, attempt, why, { outcome: 'Cancelled', hold });
 }
 
 export type FailureDetails = Pick<Attempt, 'hold' | 'obstacle' | 'obstacle_budget' | 'blames_release'>;
 
-export function fail(context: Context, member: Member, attempt: Attempt, why: Explanation, details: FailureDetails = {}): Progress {
+export function fail(
+  context: Context,
+  member: Member,
+  attempt: Attempt,
+  why: Explanation,
+  details: FailureDetails = {},
+): Progress {
   // A node that somebody is removing proves nothing about the release.
   const blames = details.blames_release === true && !departure(member.node) && !member.slot?.departing;
   return end(context, member, attempt, why, {

@@ -62,7 +62,12 @@ export function refusalAmong(context: Context, attempt: Attempt, pods: readonly 
     const byBudget = blockingBudget(context.fleet, pod) !== undefined;
     return budget
       ? { pod, byBudget, reason: 'WaitingForDisruptionBudget', message: describeBlock({ pod, budget }) }
-      : { pod, byBudget: false, reason: 'Draining', message: `Evicting pod ${qualifiedName(pod)} failed: ${answer.message}` };
+      : {
+          pod,
+          byBudget: false,
+          reason: 'Draining',
+          message: `Evicting pod ${qualifiedName(pod)} failed: ${answer.message}`,
+        };
   }
   return undefined;
 }

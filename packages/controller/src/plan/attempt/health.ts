@@ -38,7 +38,11 @@ function problemOf(context: Context, { member, agent }: Standing, attempt: Attem
   return undefined;
 }
 
-function workloadProblem({ fleet }: Context, attempt: Attempt, before: Baseline['workloads'][number]): string | undefined {
+function workloadProblem(
+  { fleet }: Context,
+  attempt: Attempt,
+  before: Baseline['workloads'][number],
+): string | undefined {
   const pods = fleet.podsByOwner.get(before.owner).filter((pod) => !pod.terminating);
   const ready = pods.filter(isServing).length;
   if (ready >= before.ready) return undefined;
@@ -58,12 +62,20 @@ export type Health =
 export function healthOf(context: Context, standing: Standing, attempt: Attempt): Health {
   const { member } = standing;
   const problem = problemOf(context, standing, attempt);
-  if (problem) return { state: 'ailing', attempt, explanation: { reason: 'CheckingHealth', message: problem }, blames: true };
+  if (problem)
+    return { state: 'ailing', attempt, explanation: { reason: 'CheckingHealth', message: problem }, blames: true };
 
   const returned = attempt.times.returned ?? attempt.times.started;
   if (attempt.after_reboot && !attempt.hooks_done?.includes('afterReboot')) {
     const running = attempt.times.hooked ? attempt : stamped(context, attempt, 'hooked');
-    const hook = hookState(context, member, running, 'afterReboot', attempt.after_reboot, running.times.hooked ?? returned);
+    const hook = hookState(
+      context,
+      member,
+      running,
+      'afterReboot',
+      attempt.after_reboot,
+      running.times.hooked ?? returned,
+    );
     if (hook.state === 'done') return healthOf(context, standing, withHookDone(attempt, 'afterReboot'));
     return { state: 'hook', attempt: running, explanation: hook.explanation, actions: hook.actions, blames: false };
   }
@@ -80,34 +92,63 @@ export function advanceMonitoring(context: Context, standing: Standing, monitore
   const returned = monitored.times.returned ?? monitored.times.started;
   if (member.node.ready && member.node.version !== undefined && member.node.version !== monitored.version) {
     const message = `The node went back to ${member.node.version} after booting ${monitored.version}.`;
-    return fail(context, member, monitored, { reason: 'WrongVersion', message }, { hold: 'Health', blames_release: true });
+    return fail(
+      context,
+      member,
+      monitored,
+      { reason: 'WrongVersion', message },
+      { hold: 'Health', blames_release: true },
+    );
   }
   const health = healthOf(context, standing, monitored);
   if (health.state === 'healthy') {
     const attempt = health.attempt.times.healthy ? health.attempt : stamped(context, health.attempt, 'healthy');
     const until = Date.parse(attempt.times.healthy ?? returned) + soakMs;
     if (context.reached(until) || shouldRollBack(context, member, attempt)) return succeed(context, attempt);
-    return { attempt, explanation: { reason: 'Soaking', message: `Healthy on ${attempt.version}; soaking until ${wholeSeconds(until)}.` } };
+    return {
+      attempt,
+      explanation: {
+        reason: 'Soaking',
+        message: `Healthy on ${attempt.version}; soaking until ${wholeSeconds(until)}.`,
+      },
+    };
   }
 
   const { explanation, actions, blames } = health;
   // A lapse starts the soak again.
-  const attempt = health.attempt.times.healthy ? { ...health.attempt, times: { ...health.attempt.times, healthy: undefined } } : health.attempt;
+  const attempt = health.attempt.times.healthy
+    ? { ...health.attempt, times: { ...health.attempt.times, healthy: undefined } }
+    : health.attempt;
   if (explanation.reason === 'HookFailed') return fail(context, member, attempt, explanation, { hold: 'Health' });
   if (health.state === 'hook') return { attempt, explanation, actions };
 
   const halt = context.ledger.halts[attempt.version];
   if (halt?.cause === 'Unhealthy' && isCrashing(context, member, attempt)) {
-    return fail(context, member, attempt, { reason: 'Unhealthy', message: halt.message }, { hold: 'Health', blames_release: true });
+    return fail(
+      context,
+      member,
+      attempt,
+      { reason: 'Unhealthy', message: halt.message },
+      { hold: 'Health', blames_release: true },
+    );
   }
   if (halt && shouldRollBack(context, member, attempt) && !standing.agent) {
-    return cancel(context, member, attempt, { reason: 'Halted', message: `${attempt.version} is halted: ${halt.message}` }, 'Health');
+    return cancel(
+      context,
+      member,
+      attempt,
+      { reason: 'Halted', message: `${attempt.version} is halted: ${halt.message}` },
+      'Health',
+    );
   }
   if (isOverdue(context, returned, timeoutMs + soakMs)) {
     const message = `Not healthy ${formatDuration(timeoutMs + soakMs)} after booting ${attempt.version}. ${explanation.message}`;
     return fail(context, member, attempt, { reason: 'Unhealthy', message }, { hold: 'Health', blames_release: blames });
   }
-  return { attempt, explanation: context.elapsed(returned, NAME_PROBLEM_AFTER_MS) ? explanation : explainChecking(attempt) };
+  return {
+    attempt,
+    explanation: context.elapsed(returned, NAME_PROBLEM_AFTER_MS) ? explanation : explainChecking(attempt),
+  };
 }
 
 function shouldRollBack(context: Context, member: Member, attempt: Attempt): boolean {
@@ -116,5 +157,7 @@ function shouldRollBack(context: Context, member: Member, attempt: Attempt): boo
 
 /** Whether a pod on the node, or of a workload that it lost, is among those that crash. */
 function isCrashing({ fleet }: Context, { node }: Member, { baseline }: Attempt): boolean {
-  return fleet.crashingPods.some((pod) => pod.node === node.name || baseline?.workloads.some(({ owner }) => owner === pod.owner?.uid));
+  return fleet.crashingPods.some(
+    (pod) => pod.node === node.name || baseline?.workloads.some(({ owner }) => owner === pod.owner?.uid),
+  );
 }

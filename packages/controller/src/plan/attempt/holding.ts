@@ -17,7 +17,8 @@ export function advanceHolding(context: Context, standing: Standing, attempt: At
     if (returnedOn(member, attempt) !== undefined) {
       return { attempt: stamped(context, { ...attempt, hold: 'Health' }, 'returned'), permit: 'withdraw', explanation };
     }
-    const unsettled = !member.node.ready || member.node.bootId !== attempt.boot_id || rebootMayLand(context, member, attempt);
+    const unsettled =
+      !member.node.ready || member.node.bootId !== attempt.boot_id || rebootMayLand(context, member, attempt);
     return unsettled ? { attempt, explanation } : released(attempt);
   }
   const health = healthOf(context, standing, attempt);
@@ -34,11 +35,20 @@ export function retried(context: Context, member: Member, attempt: Attempt): Pro
   const forgiven = { ...attempt, failures: 0, boot_failures: undefined };
   const takenDown = attempt.phase === 'Monitoring' || (attempt.phase === 'Rebooting' && !member.node.ready);
   if (takenDown) {
-    const ended = { phase: 'Ended', outcome: 'Cancelled', cause: 'Interrupted', message: 'Released by a retry.' } as const;
+    const ended = {
+      phase: 'Ended',
+      outcome: 'Cancelled',
+      cause: 'Interrupted',
+      message: 'Released by a retry.',
+    } as const;
     return released(stamped(context, { ...forgiven, ...ended }, 'ended'));
   }
   // A reboot that is known to be on its way to a running node is not called off by anybody's say-so.
   const claim = claimOf(member, attempt);
-  const imminent = claim?.stage === 'RebootRequested' && member.node.ready && member.node.bootId === attempt.boot_id && !context.elapsed(claim.time, context.timeouts.resendReboot / 2);
+  const imminent =
+    claim?.stage === 'RebootRequested' &&
+    member.node.ready &&
+    member.node.bootId === attempt.boot_id &&
+    !context.elapsed(claim.time, context.timeouts.resendReboot / 2);
   return attempt.hold && isDisrupting(attempt) && !imminent ? released(forgiven) : { attempt: forgiven };
 }

@@ -6,8 +6,7 @@ import type { Member } from '../member.ts';
 import type { Action } from '../types.ts';
 
 export type HookState =
-  | { state: 'done' }
-  | { state: 'failed' | 'running'; explanation: Explanation; actions: Action[] };
+  { state: 'done' } | { state: 'failed' | 'running'; explanation: Explanation; actions: Action[] };
 
 export function hookState(
   context: Context,
@@ -33,7 +32,14 @@ export function hookState(
   const { hook: timeout } = context.timeouts;
   if (context.elapsed(since, timeout)) return failed(`did not finish within ${formatDuration(timeout)}.`);
 
-  const run = { hook, source, job: name, node: node.name, fromVersion: attempt.from_version, toVersion: attempt.version };
+  const run = {
+    hook,
+    source,
+    job: name,
+    node: node.name,
+    fromVersion: attempt.from_version,
+    toVersion: attempt.version,
+  };
   return {
     state: 'running',
     explanation: { reason: 'RunningHook', message: `Running the ${hook} Job ${key}.` },

@@ -46,14 +46,17 @@ function operatorFate(context: Context, pod: PodView): 'evict' | 'wait' | 'stay'
   if (pod.terminating) return 'wait';
   const { fleet } = context;
   const replicas = fleet.podsByComponent.get(pod.component ?? '').filter((other) => !other.terminating);
-  if (replicas.some((other) => other.ready && other.node !== pod.node && fleet.nodes.get(other.node)?.ready)) return 'evict';
+  if (replicas.some((other) => other.ready && other.node !== pod.node && fleet.nodes.get(other.node)?.ready))
+    return 'evict';
   if (!hasOtherOpenNode(fleet, pod.node)) return 'stay';
 
   const here = replicas.filter((other) => other.node === pod.node && isServing(other));
-  const keeper = here.find(({ name }) => name === fleet.operator.leader) ?? here.sort((a, b) => (a.name < b.name ? -1 : 1))[0];
+  const keeper =
+    here.find(({ name }) => name === fleet.operator.leader) ?? here.sort((a, b) => (a.name < b.name ? -1 : 1))[0];
   if (keeper && keeper.uid !== pod.uid) return 'evict';
   const coming = replicas.some(
-    (other) => other.node !== pod.node && !other.unschedulable && !context.reached(other.createdAt + REPLACEMENT_WAIT_MS),
+    (other) =>
+      other.node !== pod.node && !other.unschedulable && !context.reached(other.createdAt + REPLACEMENT_WAIT_MS),
   );
   return coming ? 'wait' : 'stay';
 }
@@ -67,5 +70,7 @@ function hasOtherOpenNode(fleet: Fleet, name: string): boolean {
 
 /** Whether the leader should let a standby on another node take over before its own node is drained. */
 export function hasStandbyElsewhere(fleet: Fleet, leader: PodView): boolean {
-  return fleet.podsByComponent.get(leader.component ?? '').some((pod) => isServing(pod) && pod.node !== leader.node && isOpenNode(fleet, pod.node));
+  return fleet.podsByComponent
+    .get(leader.component ?? '')
+    .some((pod) => isServing(pod) && pod.node !== leader.node && isOpenNode(fleet, pod.node));
 }

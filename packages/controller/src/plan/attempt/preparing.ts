@@ -14,16 +14,39 @@ export function owesBeforeDrain({ rules }: Member, attempt: Attempt): boolean {
 }
 
 /** The first step with a slot. With no hook and no load-balancer wait, it goes straight to the drain. */
-export function beginDisruption(context: Context, member: Member, staged: Attempt, disturbed: ReadonlySet<string>): Progress {
-  const begun = { ...staged, phase: 'Preparing', hold: undefined, after_reboot: member.rules.hooks.afterReboot } as const;
+export function beginDisruption(
+  context: Context,
+  member: Member,
+  staged: Attempt,
+  disturbed: ReadonlySet<string>,
+): Progress {
+  const begun = {
+    ...staged,
+    phase: 'Preparing',
+    hold: undefined,
+    after_reboot: member.rules.hooks.afterReboot,
+  } as const;
   return advancePreparing(context, member, stamped(context, begun, 'staged', 'slot'), disturbed);
 }
 
-export function advancePreparing(context: Context, member: Member, attempt: Attempt, disturbed: ReadonlySet<string>): Progress {
+export function advancePreparing(
+  context: Context,
+  member: Member,
+  attempt: Attempt,
+  disturbed: ReadonlySet<string>,
+): Progress {
   const { hooks, drain } = member.rules;
   if (hooks.beforeDrain && owesBeforeDrain(member, attempt)) {
-    const hook = hookState(context, member, attempt, 'beforeDrain', hooks.beforeDrain, attempt.times.slot ?? attempt.times.started);
-    if (hook.state === 'done') return advancePreparing(context, member, withHookDone(attempt, 'beforeDrain'), disturbed);
+    const hook = hookState(
+      context,
+      member,
+      attempt,
+      'beforeDrain',
+      hooks.beforeDrain,
+      attempt.times.slot ?? attempt.times.started,
+    );
+    if (hook.state === 'done')
+      return advancePreparing(context, member, withHookDone(attempt, 'beforeDrain'), disturbed);
     const { explanation, actions } = hook;
     return hook.state === 'failed' ? fail(context, member, attempt, explanation) : { attempt, explanation, actions };
   }
@@ -41,7 +64,12 @@ export function advancePreparing(context: Context, member: Member, attempt: Atte
   return beginDrain(context, member, attempt, disturbed);
 }
 
-export function beginDrain(context: Context, member: Member, attempt: Attempt, disturbed: ReadonlySet<string>): Progress {
+export function beginDrain(
+  context: Context,
+  member: Member,
+  attempt: Attempt,
+  disturbed: ReadonlySet<string>,
+): Progress {
   const baseline = baselineOf(context, member, disturbed);
   return {
     attempt: stamped(context, { ...attempt, phase: 'Draining', baseline }, 'cordoned'),
@@ -67,7 +95,9 @@ function baselineOf(context: Context, member: Member, disturbed: ReadonlySet<str
   return {
     workloads: [...workloads.values()],
     daemons: member.pods.flatMap((pod) =>
-      pod.owner && isDaemon(pod) && isServing(pod) && !pod.component ? { owner: pod.owner.uid, container: pod.container } : [],
+      pod.owner && isDaemon(pod) && isServing(pod) && !pod.component
+        ? { owner: pod.owner.uid, container: pod.container }
+        : [],
     ),
     blocked: blockedPods(context, member, disturbed).map(({ pod }) => pod.uid),
     tolerating: movable.filter((pod) => pod.toleratesCordon).map((pod) => pod.uid),

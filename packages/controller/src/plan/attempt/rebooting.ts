@@ -29,12 +29,20 @@ export function advanceRebooting(context: Context, standing: Standing, attempt: 
   const claim = claimOf(member, attempt);
   const failure = agentFailure(member, attempt);
   if (claim?.stage === 'Released') {
-    return fail(context, member, attempt, failure ?? { reason: 'ActivateFailed', message: 'The agent gave the permit back.' });
+    return fail(
+      context,
+      member,
+      attempt,
+      failure ?? { reason: 'ActivateFailed', message: 'The agent gave the permit back.' },
+    );
   }
   if (claim) return awaitReturn(context, member, attempt);
   if (!member.shadow?.spec.permit) {
     if (!member.node.ready || rebootMayLand(context, member, attempt)) return awaitReturn(context, member, attempt);
-    return cancel(context, member, attempt, { reason: 'Interrupted', message: 'The shadow was deleted during the attempt.' });
+    return cancel(context, member, attempt, {
+      reason: 'Interrupted',
+      message: 'The shadow was deleted during the attempt.',
+    });
   }
   return failure ? fail(context, member, attempt, failure) : awaitClaim(context, standing, attempt);
 }
@@ -46,13 +54,21 @@ function awaitClaim(context: Context, standing: Standing, attempt: Attempt): Pro
   if (stop) return cancel(context, member, attempt, stop);
   if (podsLeaving(context, member.pods, attempt).pods.some((pod) => !pod.component)) {
     const times = { ...attempt.times, drained: undefined, permitted: undefined };
-    return { attempt: { ...attempt, phase: 'Draining', times }, permit: 'withdraw', explanation: explainDraining(attempt) };
+    return {
+      attempt: { ...attempt, phase: 'Draining', times },
+      permit: 'withdraw',
+      explanation: explainDraining(attempt),
+    };
   }
   const { claim: timeout } = context.timeouts;
   if (!isOverdue(context, attempt.times.permitted ?? attempt.times.started, timeout)) {
     return { attempt, explanation: explainRebooting(attempt) };
   }
-  if (member.host?.busy) return cancel(context, member, attempt, { reason: 'HostBusy', message: "Another client holds the host's update lock." });
+  if (member.host?.busy)
+    return cancel(context, member, attempt, {
+      reason: 'HostBusy',
+      message: "Another client holds the host's update lock.",
+    });
   const detail = member.host?.check_error ? ` ${member.host.check_error}` : '';
   const message = `The agent did not claim its permit within ${formatDuration(timeout)}.${detail}`;
   return fail(context, member, attempt, { reason: 'AgentSilent', message });
@@ -65,13 +81,19 @@ export function awaitReturn(context: Context, member: Member, attempt: Attempt):
   }
   const down = !member.node.ready;
   const what = down ? 'The node has not come back' : 'The node has not rebooted';
-  const why: Explanation = { reason: 'RebootOverdue', message: `${what} ${formatDuration(reboot)} after its permit for ${attempt.version}.` };
+  const why: Explanation = {
+    reason: 'RebootOverdue',
+    message: `${what} ${formatDuration(reboot)} after its permit for ${attempt.version}.`,
+  };
   return fail(context, member, attempt, why, { hold: 'Reboot', blames_release: down && wasArmed(member, attempt) });
 }
 
 /** Whether the reboot was ours, into the new image. One that struck before the activation says nothing of the release. */
 function wasArmed(member: Member, attempt: Attempt): boolean {
-  return claimOf(member, attempt)?.stage === 'RebootRequested' || (member.slot?.attempt === attempt.id && member.slot.rebooting === true);
+  return (
+    claimOf(member, attempt)?.stage === 'RebootRequested' ||
+    (member.slot?.attempt === attempt.id && member.slot.rebooting === true)
+  );
 }
 
 export function judgeReturn(context: Context, member: Member, before: Attempt, version: string): Progress {
@@ -81,8 +103,17 @@ export function judgeReturn(context: Context, member: Member, before: Attempt, v
   }
   if (wasArmed(member, attempt)) {
     const message = `The node came back on ${version} instead of ${attempt.version}.`;
-    return fail(context, member, attempt, { reason: 'WrongVersion', message }, { hold: 'Health', blames_release: true });
+    return fail(
+      context,
+      member,
+      attempt,
+      { reason: 'WrongVersion', message },
+      { hold: 'Health', blames_release: true },
+    );
   }
-  const why: Explanation = { reason: 'Interrupted', message: 'The node rebooted by itself before the image was activated.' };
+  const why: Explanation = {
+    reason: 'Interrupted',
+    message: 'The node rebooted by itself before the image was activated.',
+  };
   return claimOf(member, attempt) ? fail(context, member, attempt, why) : cancel(context, member, attempt, why);
 }

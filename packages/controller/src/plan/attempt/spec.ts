@@ -20,7 +20,10 @@ export function specFor(context: Context, member: ShadowedMember, { attempt, per
   // Upstream's agent acts on `state` alone, and would drain and reboot unasked.
   const mayOrder = member.shadow.status?.host !== undefined || attempt.phase === 'Ended';
   const state = mayOrder ? STATE_OF_PHASE[attempt.phase] : before.state;
-  const arrived = attempt.times.returned !== undefined && member.current === attempt.version && attempt.from_version !== attempt.version;
+  const arrived =
+    attempt.times.returned !== undefined &&
+    member.current === attempt.version &&
+    attempt.from_version !== attempt.version;
   // Nothing leads back to the version that a rollback has left.
   const previous = attempt.purpose === 'Rollback' ? undefined : attempt.from_version;
   return {
@@ -41,5 +44,17 @@ function isSettled({ recorded, hold, times }: Attempt): boolean {
 export function recordOf(node: { name: string; providerId?: string }, attempt: Attempt): AttemptRecord {
   const { id, from_version, version, policy, purpose, outcome = 'Cancelled', cause, message, times } = attempt;
   const host = { node: node.name, provider_id: node.providerId };
-  return { format: RECORD_FORMAT, id, ...host, from_version, to_version: version, policy, purpose, outcome, cause, message, times };
+  return {
+    format: RECORD_FORMAT,
+    id,
+    ...host,
+    from_version,
+    to_version: version,
+    policy,
+    purpose,
+    outcome,
+    cause,
+    message,
+    times,
+  };
 }

@@ -31,7 +31,9 @@ export function advanceStaging(context: Context, standing: Standing, attempt: At
   if (failure) return fail(context, member, attempt, failure);
 
   if (isStaged(member, attempt)) {
-    return { attempt: attempt.phase === 'Staged' ? attempt : stamped(context, { ...attempt, phase: 'Staged' }, 'staged') };
+    return {
+      attempt: attempt.phase === 'Staged' ? attempt : stamped(context, { ...attempt, phase: 'Staged' }, 'staged'),
+    };
   }
   if (attempt.phase === 'Staged') {
     return cancel(context, member, attempt, { reason: 'Interrupted', message: 'The staged image was lost.' });
@@ -51,5 +53,8 @@ function whyObsolete(context: Context, standing: Standing, attempt: Attempt): Ex
   const withdrawn = versionWithdrawn(context, standing, attempt);
   if (withdrawn ?? !member.host?.offered) return withdrawn;
   if (target.version === attempt.version || target.holds.length > 0) return undefined;
-  return { reason: 'Interrupted', message: `${target.version ?? 'Nothing'} is now wanted instead of ${attempt.version}.` };
+  return {
+    reason: 'Interrupted',
+    message: `${target.version ?? 'Nothing'} is now wanted instead of ${attempt.version}.`,
+  };
 }

@@ -16,7 +16,12 @@ export interface RolloutState {
   pending: boolean;
 }
 
-export function wantedMarks(context: Context, member: Member, progress: Progress | undefined, rollout: RolloutState): WantedMarks {
+export function wantedMarks(
+  context: Context,
+  member: Member,
+  progress: Progress | undefined,
+  rollout: RolloutState,
+): WantedMarks {
   const taint = rollout.active && rollout.pending;
   if (!progress) return { taint };
   const { attempt } = progress;
@@ -25,10 +30,13 @@ export function wantedMarks(context: Context, member: Member, progress: Progress
   const { marks, unschedulable, labels } = member.node;
   const fenced = marks?.attempt === attempt.id;
   const adopt =
-    attempt.inherited === 'Upstream' && !fenced ? { loadBalancer: labels[Label.excludeFromLoadBalancers] === UPSTREAM_EXCLUSION } : undefined;
+    attempt.inherited === 'Upstream' && !fenced
+      ? { loadBalancer: labels[Label.excludeFromLoadBalancers] === UPSTREAM_EXCLUSION }
+      : undefined;
   const loadBalancer = marks?.load_balancer === true;
   // An inherited attempt keeps the cordon that it finds, but places one only to drain.
-  const keepsCordon = marks?.cordon !== undefined || claimOf(member, attempt) !== undefined || (adopt !== undefined && unschedulable);
+  const keepsCordon =
+    marks?.cordon !== undefined || claimOf(member, attempt) !== undefined || (adopt !== undefined && unschedulable);
 
   switch (attempt.phase) {
     case 'Preparing': {
@@ -50,5 +58,7 @@ export function wantedMarks(context: Context, member: Member, progress: Progress
 
 /** An updated node is empty, so it looks removable until the next drain has filled it. */
 function inShieldGrace(context: Context, { outcome, times }: Attempt): boolean {
-  return outcome === 'Succeeded' && times.ended !== undefined && !context.elapsed(times.ended, context.timeouts.shieldGrace);
+  return (
+    outcome === 'Succeeded' && times.ended !== undefined && !context.elapsed(times.ended, context.timeouts.shieldGrace)
+  );
 }

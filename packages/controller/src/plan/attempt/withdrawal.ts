@@ -6,7 +6,11 @@ import { versionBans } from '../queue/target.ts';
 import { isStaged } from './attempt.ts';
 
 /** Why the attempt's version may no longer be installed, if so. */
-export function versionWithdrawn(context: Context, { member, target }: Standing, attempt: Attempt): Explanation | undefined {
+export function versionWithdrawn(
+  context: Context,
+  { member, target }: Standing,
+  attempt: Attempt,
+): Explanation | undefined {
   if (attempt.policy !== member.rules.name) {
     return { reason: 'Interrupted', message: `The node moved from policy ${attempt.policy} to ${member.rules.name}.` };
   }

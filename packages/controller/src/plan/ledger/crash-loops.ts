@@ -20,7 +20,11 @@ function versionUnder({ fleet }: Context, pod: PodView): string | undefined {
 /** What crashes on other versions before a node is updated was broken already, wherever its pods land next. */
 export function excuseEarlierCrashes(context: Context, version: string): void {
   const elsewhere = context.fleet.crashingPods.filter((pod) => versionUnder(context, pod) !== version);
-  excuse(context, version, elsewhere.flatMap((pod) => pod.owner?.uid ?? []));
+  excuse(
+    context,
+    version,
+    elsewhere.flatMap((pod) => pod.owner?.uid ?? []),
+  );
 }
 
 /**
@@ -41,7 +45,10 @@ export function judgeCrashLoops(context: Context, members: readonly Member[]): M
     }
     const subject = `Pod ${qualifiedName(pod)} on ${pod.node}`;
     if (isLooping(context, pod)) {
-      halt(context, version, { reason: 'Unhealthy', message: `${subject} crash-loops, and its ${pod.owner.kind} runs well on other versions.` });
+      halt(context, version, {
+        reason: 'Unhealthy',
+        message: `${subject} crash-loops, and its ${pod.owner.kind} runs well on other versions.`,
+      });
     } else if (!suspects.has(version)) {
       suspects.set(version, { reason: 'ReleaseSuspected', message: `${subject} has crashed on ${version}.` });
     }
@@ -62,8 +69,16 @@ function isLooping(context: Context, pod: PodView): boolean {
   return !isDaemon(pod) || context.reached(Math.max(booted, pod.readySince) + context.timeouts.crashLoop);
 }
 
-function failsOnlyOn(context: Context, members: readonly Member[], pod: PodView, owner: string, version: string): boolean {
-  const siblings = context.fleet.podsByOwner.get(owner).filter((other) => other.node && other.labels[REVISION_LABEL] === pod.labels[REVISION_LABEL]);
+function failsOnlyOn(
+  context: Context,
+  members: readonly Member[],
+  pod: PodView,
+  owner: string,
+  version: string,
+): boolean {
+  const siblings = context.fleet.podsByOwner
+    .get(owner)
+    .filter((other) => other.node && other.labels[REVISION_LABEL] === pod.labels[REVISION_LABEL]);
   const updated = siblings.filter((other) => versionUnder(context, other) === version);
   const others = siblings.filter((other) => versionUnder(context, other) !== version);
   const crashing = updated.filter((other) => other.crashing).length;
@@ -74,6 +89,8 @@ function failsOnlyOn(context: Context, members: readonly Member[], pod: PodView,
     ({ attempt }) =>
       attempt?.version === version &&
       isDisrupting(attempt) &&
-      attempt.baseline?.workloads.some((workload) => workload.owner === owner && workload.ready > 0 && workload.unready === 0),
+      attempt.baseline?.workloads.some(
+        (workload) => workload.owner === owner && workload.ready > 0 && workload.unready === 0,
+      ),
   );
 }

@@ -46,7 +46,10 @@ export function outageHolders(context: Context, members: readonly Member[], fall
 }
 
 function hasJoined(node: NodeView, member: Member | undefined): boolean {
-  return member?.shadow?.status?.current_version !== undefined || (node.bootId !== '' && node.readySince > node.createdAt + JOINING_MS);
+  return (
+    member?.shadow?.status?.current_version !== undefined ||
+    (node.bootId !== '' && node.readySince > node.createdAt + JOINING_MS)
+  );
 }
 
 /** We took it down, and somebody has released its slot by hand. */

@@ -9,7 +9,11 @@ const MAX_RELEASES = 100;
 const MAX_EXCUSED = 200;
 const UNKNOWN_RELEASE = Release.parse({});
 
-export function updateRelease({ ledger }: Context, version: string, change: (release: Release) => Partial<Release>): Release {
+export function updateRelease(
+  { ledger }: Context,
+  version: string,
+  change: (release: Release) => Partial<Release>,
+): Release {
   const before = ledger.releases[version] ?? UNKNOWN_RELEASE;
   return (ledger.releases[version] = { ...before, ...change(before) });
 }
@@ -32,7 +36,9 @@ export function countSuccess(context: Context, slot: Slot, canaryNodes: number):
 }
 
 export function countFailure(context: Context, slot: Slot, why: Explanation): void {
-  const { successes, recent } = updateRelease(context, slot.version, (release) => ({ recent: `${release.recent}-`.slice(-RECENT_REBOOTS) }));
+  const { successes, recent } = updateRelease(context, slot.version, (release) => ({
+    recent: `${release.recent}-`.slice(-RECENT_REBOOTS),
+  }));
   const failures = recent.replaceAll('+', '').length;
   if (!successes[slot.kind] || failures >= FAILURES_TO_HALT) {
     halt(context, slot.version, { reason: why.reason, message: `${slot.node} failed. ${why.message}` });
@@ -42,14 +48,18 @@ export function countFailure(context: Context, slot: Slot, why: Explanation): vo
 /** Crashes of these workloads will not count against the version. */
 export function excuse(context: Context, version: string, owners: readonly string[]): void {
   if (owners.length === 0) return;
-  updateRelease(context, version, ({ excused }) => ({ excused: [...new Set([...excused, ...owners])].slice(-MAX_EXCUSED) }));
+  updateRelease(context, version, ({ excused }) => ({
+    excused: [...new Set([...excused, ...owners])].slice(-MAX_EXCUSED),
+  }));
 }
 
 /** Keeps the releases that were installed last and then the newest, so that made-up versions push out no real one. */
 export function pruneReleases({ ledger }: Context): void {
   const entries = Object.entries(ledger.releases);
   if (entries.length <= MAX_RELEASES) return;
-  const installed = entries.filter(([, { last_slot }]) => last_slot).sort(([, a], [, b]) => Date.parse(b.last_slot ?? '') - Date.parse(a.last_slot ?? ''));
+  const installed = entries
+    .filter(([, { last_slot }]) => last_slot)
+    .sort(([, a], [, b]) => Date.parse(b.last_slot ?? '') - Date.parse(a.last_slot ?? ''));
   const offered = entries.filter(([, { last_slot }]) => !last_slot).sort(([a], [b]) => compareVersions(b, a));
   ledger.releases = Object.fromEntries([...installed.slice(0, MAX_RELEASES / 2), ...offered].slice(0, MAX_RELEASES));
 }

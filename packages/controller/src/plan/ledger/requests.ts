@@ -36,7 +36,11 @@ function resume(context: Context, versions: readonly string[]): void {
   for (const version of versions.filter((candidate) => candidate in ledger.halts)) {
     updateRelease(context, version, () => ({ recent: '', resumed: context.timestamp }));
     // Whoever resumes has seen these crash, and they would halt the version again at once.
-    excuse(context, version, fleet.crashingPods.flatMap((pod) => pod.owner?.uid ?? []));
+    excuse(
+      context,
+      version,
+      fleet.crashingPods.flatMap((pod) => pod.owner?.uid ?? []),
+    );
   }
   ledger.halts = Object.fromEntries(Object.entries(ledger.halts).filter(([version]) => !versions.includes(version)));
 }

@@ -10,7 +10,8 @@ const LATEST_WEIGHT = 0.3;
 
 export function noteSlotTaken(context: Context, { policy, version, purpose }: Slot): void {
   const running = context.ledger.rollouts[policy];
-  const replaces = running && running.version !== version && (purpose === 'Rollback' || compareVersions(version, running.version) > 0);
+  const replaces =
+    running && running.version !== version && (purpose === 'Rollback' || compareVersions(version, running.version) > 0);
   if (!running || replaces) context.ledger.rollouts[policy] = { version, since: context.timestamp, updated: 0 };
 }
 
@@ -30,7 +31,8 @@ export function settleRollouts(context: Context, standings: readonly Standing[],
   let triggered = false;
   for (const standing of standings) {
     const { member, target } = standing;
-    const awaitsWave = target.holds[0]?.reason === 'WaitingForWave' && !(target.version !== undefined && target.version in ledger.halts);
+    const awaitsWave =
+      target.holds[0]?.reason === 'WaitingForWave' && !(target.version !== undefined && target.version in ledger.halts);
     if (member.labelled && (isInstallable(target) || awaitsWave)) unfinished.add(member.rules.name);
     if (member.rules.schedule.kind !== 'trigger' || !standing.calendar.window.open) continue;
     const working = member.node.uid in ledger.slots && member.attempt?.phase !== 'Ended';

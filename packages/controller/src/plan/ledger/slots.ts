@@ -56,7 +56,8 @@ export function settleSlots(context: Context, members: readonly Member[]): Freed
     }
     unseen.delete(node.uid);
     const next = attempt?.id === slot.attempt ? followAttempt(context, member, attempt, slot) : slot;
-    if (isDoneWith(member, slot) && mayFreeSlot(node)) result.freed.push({ name: node.name, uid: node.uid, vanished: false });
+    if (isDoneWith(member, slot) && mayFreeSlot(node))
+      result.freed.push({ name: node.name, uid: node.uid, vanished: false });
     else kept[node.uid] = next;
   }
   for (const [uid, slot] of unseen) {
@@ -68,7 +69,8 @@ export function settleSlots(context: Context, members: readonly Member[]): Freed
   // An attempt taken over from upstream, or one that outlived the ledger, is disrupting a node whatever the budget says.
   for (const [member, attempt] of lacking) {
     const slot = takeSlot(context, member, attempt);
-    if (attempt.phase === 'Ended' || attempt.hold) kept[member.node.uid] = { ...slot, attempt: attempt.after ?? slot.attempt, counted: true };
+    if (attempt.phase === 'Ended' || attempt.hold)
+      kept[member.node.uid] = { ...slot, attempt: attempt.after ?? slot.attempt, counted: true };
   }
   return result;
 }
@@ -107,7 +109,10 @@ function countVanished(context: Context, uid: string, slot: Slot): AttemptRecord
   const rebooting = slot.rebooting === true || (claim?.attempt === slot.attempt && claim.stage === 'RebootRequested');
   const why: Explanation = announced
     ? { reason: 'Departing', message: 'The node was removed, as announced.' }
-    : { reason: 'Vanished', message: `The Node was deleted ${rebooting ? 'after' : 'before'} its reboot into ${slot.version}.` };
+    : {
+        reason: 'Vanished',
+        message: `The Node was deleted ${rebooting ? 'after' : 'before'} its reboot into ${slot.version}.`,
+      };
   const blamed = rebooting && !announced;
   if (blamed) countFailure(context, slot, why);
 

@@ -47,14 +47,20 @@ export function admit(
     lines.set(key, line);
 
     const { attempt } = member;
-    const started = attempt && isStaging(attempt) && attempt.version === target.version && attempt.policy === member.rules.name;
+    const started =
+      attempt && isStaging(attempt) && attempt.version === target.version && attempt.policy === member.rules.name;
     const staged = started && isStaged(member, attempt);
     const suspicion = suspects.get(target.version);
     const refusal = budget.refusal(member, target);
     const free = !suspicion && !refusal;
     const lastWord = free && staged ? (yieldTo(line.expected, ranked) ?? gateRefusal(context, ranked)) : undefined;
     if (free && staged && !lastWord) {
-      budget.add({ node: member.node, policies: [member.rules], slot: takeSlot(context, member, attempt), stuck: false });
+      budget.add({
+        node: member.node,
+        policies: [member.rules],
+        slot: takeSlot(context, member, attempt),
+        stuck: false,
+      });
       continue;
     }
     const exact = line.waiting < NEAR_FRONT ? (lastWord ?? refusal?.()) : undefined;

@@ -19,7 +19,9 @@ export function backoffOf(context: Context, member: Member, version: string): Ex
   if (failures === 0 || !failedAt) return undefined;
   if (attempt && (attempt.outcome !== 'Failed' || isObstacleGone(context, member, attempt, version))) return undefined;
 
-  const cause: Explanation = attempt ? causeOf(attempt) : { reason: 'BackingOff', message: 'An update under upstream failed.' };
+  const cause: Explanation = attempt
+    ? causeOf(attempt)
+    : { reason: 'BackingOff', message: 'An update under upstream failed.' };
   if (attempt?.version === version && (attempt.boot_failures ?? 0) >= MAX_BOOT_FAILURES) {
     return { reason: 'Quarantined', message: `${version} failed here ${MAX_BOOT_FAILURES} times. ${cause.message}` };
   }
@@ -41,7 +43,9 @@ function isObstacleGone(context: Context, member: Member, attempt: Attempt, vers
     case 'DrainFailed':
       return attempt.obstacle !== undefined && !pod;
     case 'TargetNotOffered':
-      return attempt.version !== version || (attempt.ignore_waves === true && !!member.host?.offered?.includes(version));
+      return (
+        attempt.version !== version || (attempt.ignore_waves === true && !!member.host?.offered?.includes(version))
+      );
     default:
       return attempt.version !== version;
   }

@@ -30,7 +30,8 @@ function poolOf(rules: Rules): string {
 /** How many of a policy's nodes may be disrupted at once. */
 export function limitOf(context: Context, { maxUnavailable }: Rules, nodes: number): number {
   if (!maxUnavailable) return context.fleet.defaults.max_concurrent;
-  const limit = maxUnavailable.kind === 'count' ? maxUnavailable.count : Math.floor((nodes * maxUnavailable.percent) / 100);
+  const limit =
+    maxUnavailable.kind === 'count' ? maxUnavailable.count : Math.floor((nodes * maxUnavailable.percent) / 100);
   return Math.min(Math.max(limit, 1), MAX_SLOTS);
 }
 

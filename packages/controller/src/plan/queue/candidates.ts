@@ -23,7 +23,12 @@ function lacking(reason: Explanation['reason'], message: string, version?: strin
 }
 
 /** Where a node on a halted version should return to, if anywhere. */
-export function rollbackVersion(context: Context, { rules }: Member, from: string, previous?: string): string | undefined {
+export function rollbackVersion(
+  context: Context,
+  { rules }: Member,
+  from: string,
+  previous?: string,
+): string | undefined {
   const halt = context.ledger.halts[from];
   const to = halt && (halt.rollback_to ?? (rules.onFailure === 'RollBack' ? previous : undefined));
   return to === from ? undefined : to;

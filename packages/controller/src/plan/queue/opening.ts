@@ -28,7 +28,10 @@ export function calendarOf(context: Context, rules: Rules): Calendar {
   }
   const shut: Explanation[] = [];
   if (!window.open) {
-    const next = window.opensAt === undefined ? 'No window will open again.' : `The next window opens at ${wholeSeconds(window.opensAt)}.`;
+    const next =
+      window.opensAt === undefined
+        ? 'No window will open again.'
+        : `The next window opens at ${wholeSeconds(window.opensAt)}.`;
     shut.push({ reason: 'OutsideWindow', message: next });
   }
   return { window, freeze, holds: { Update: [...frozen, ...shut], Expedite: frozen, Rollback: [] } };

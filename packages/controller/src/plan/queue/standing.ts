@@ -80,7 +80,11 @@ export function standingsOf(context: Context, members: readonly Member[]): Stand
     standing.obstacles = [...nodeObstacles(member), ...podObstacles(context, member)];
     if (target.version === undefined) return standing;
     standing.backoff = backoffOf(context, member, target.version);
-    const waits = [youth(context, member, target), hostTrouble(member), lackOfRoom(context.fleet, roomIn(context.fleet), member)];
+    const waits = [
+      youth(context, member, target),
+      hostTrouble(member),
+      lackOfRoom(context.fleet, roomIn(context.fleet), member),
+    ];
     standing.waits = waits.filter((wait) => wait !== undefined);
     return standing;
   }
@@ -99,14 +103,21 @@ function hostTrouble({ host }: Member): Explanation | undefined {
   return host?.check_error ? { reason: 'UpdateCheckFailing', message: host.check_error } : undefined;
 }
 
-function unpromoted(context: Context, policy: string, earlier: readonly Standing[], version: string): string | undefined {
+function unpromoted(
+  context: Context,
+  policy: string,
+  earlier: readonly Standing[],
+  version: string,
+): string | undefined {
   const canary = context.ledger.releases[version]?.canaries[policy];
   const busy = earlier.filter(({ member }) => member.slot ?? isDisrupting(member.attempt));
   // A node that was launched on the version proves as much as one that was updated to it.
   const launched = earlier.some(({ member: { node, slot } }) => node.version === version && node.ready && !slot);
   if (!canary && !launched) return 'none of its nodes has succeeded with it';
 
-  const behind = earlier.filter((other) => isFit(other) && compareVersions(other.member.current ?? version, version) < 0);
+  const behind = earlier.filter(
+    (other) => isFit(other) && compareVersions(other.member.current ?? version, version) < 0,
+  );
   const left = new Set([...busy.filter(({ member }) => member.attempt?.version === version), ...behind]).size;
   if (left > 0) return earlier.length > 20 ? 'it has nodes left' : `it has ${counted(left, 'node')} left`;
   const soakMs = earlier[0]?.member.rules.canary?.soakMs ?? 0;

@@ -62,10 +62,14 @@ function maturityHolds(context: Context, member: Member, version: string, promot
   const holds: Explanation[] = [];
   const since = offeredSince(context, member, version);
   if (minAgeMs > 0 && !context.reached((since ?? Infinity) + minAgeMs)) {
-    const when = since === undefined ? 'has no age until a host is offered it' : `is too new until ${wholeSeconds(since + minAgeMs)}`;
+    const when =
+      since === undefined
+        ? 'has no age until a host is offered it'
+        : `is too new until ${wholeSeconds(since + minAgeMs)}`;
     holds.push({ reason: 'ReleaseTooNew', message: `${version} ${when}.` });
   }
   const pending = after !== undefined && !member.rules.error && promotion(after, version);
-  if (pending) holds.push({ reason: 'WaitingForPromotion', message: `${version} waits for policy ${after}: ${pending}.` });
+  if (pending)
+    holds.push({ reason: 'WaitingForPromotion', message: `${version} waits for policy ${after}: ${pending}.` });
   return holds;
 }

@@ -23,7 +23,10 @@ export function rolloutDuration(nodes: number, budget: number, successes: number
   return rounds * slotMs;
 }
 
-function countBy(verdicts: readonly Verdict[], keyOf: (verdict: Verdict) => string | undefined): Record<string, number> {
+function countBy(
+  verdicts: readonly Verdict[],
+  keyOf: (verdict: Verdict) => string | undefined,
+): Record<string, number> {
   const counts = new Map<string, number>();
   for (const verdict of verdicts) {
     const key = keyOf(verdict);
@@ -33,10 +36,18 @@ function countBy(verdicts: readonly Verdict[], keyOf: (verdict: Verdict) => stri
 }
 
 function namesOf(verdicts: readonly Verdict[]): string[] {
-  return verdicts.map(({ node }) => node.name).sort().slice(0, MAX_LISTED);
+  return verdicts
+    .map(({ node }) => node.name)
+    .sort()
+    .slice(0, MAX_LISTED);
 }
 
-export function policyVerdict(context: Context, rules: Rules, stored: Policy | undefined, verdicts: readonly Verdict[]): PolicyVerdict {
+export function policyVerdict(
+  context: Context,
+  rules: Rules,
+  stored: Policy | undefined,
+  verdicts: readonly Verdict[],
+): PolicyVerdict {
   const { ledger } = context;
   const left = verdicts.filter(({ reasons }) => REASONS[reasons[0].reason].class !== 'done');
   const holders = verdicts.filter(({ slotSince }) => slotSince !== undefined);
@@ -47,14 +58,20 @@ export function policyVerdict(context: Context, rules: Rules, stored: Policy | u
   const opening = nextOpening(context, rules);
   const { phase, reason, message } = summaryOf(context, rules, left, halted, verdicts.length);
   const moving = phase === 'Updating' || phase === 'RollingBack';
-  const version = targets.find((target) => !(target in ledger.halts)) ?? targets[0] ?? newestFirst(Object.keys(versions))[0];
+  const version =
+    targets.find((target) => !(target in ledger.halts)) ?? targets[0] ?? newestFirst(Object.keys(versions))[0];
   const haltMessage = halted.map((name) => `${name}: ${ledger.halts[name]?.message ?? ''}`).join(' ');
 
   const observedGeneration = stored?.metadata.generation;
   const conditions = [
     { type: 'Ready', holds: left.length === 0 && phase !== 'Invalid' && halted.length === 0, reason, message },
     { type: 'Progressing', holds: moving, reason, message },
-    { type: 'Halted', holds: halted.length > 0, reason: halted.length > 0 ? 'Halted' : 'NotHalted', message: haltMessage },
+    {
+      type: 'Halted',
+      holds: halted.length > 0,
+      reason: halted.length > 0 ? 'Halted' : 'NotHalted',
+      message: haltMessage,
+    },
   ];
   const status: PolicyStatus = {
     observedGeneration,
@@ -90,17 +107,29 @@ function summaryOf(
   halted: readonly string[],
   nodes: number,
 ): { phase: Phase; reason: string; message: string } {
-  const as = (phase: Phase, { reason, message }: Explanation): ReturnType<typeof summaryOf> => ({ phase, reason, message });
+  const as = (phase: Phase, { reason, message }: Explanation): ReturnType<typeof summaryOf> => ({
+    phase,
+    reason,
+    message,
+  });
   const [stop] = policyStops(context, { rules });
   if (stop) return as(stop.reason === 'Paused' ? 'Paused' : 'Invalid', stop);
 
   const working = left.filter(({ reasons }) => REASONS[reasons[0].reason].class === 'working');
-  const active = working.length > 0 ? working : left.filter(({ state, reasons }) => state === 'StagedAndPerformedUpdate' && reasons[0].reason === 'WaitingForSlot');
+  const active =
+    working.length > 0
+      ? working
+      : left.filter(
+          ({ state, reasons }) => state === 'StagedAndPerformedUpdate' && reasons[0].reason === 'WaitingForSlot',
+        );
   const rollingBack = active.some(({ purpose }) => purpose === 'Rollback');
   const [haltedVersion] = halted;
   const advancing = active.some(({ target }) => target !== undefined && !halted.includes(target));
   if (haltedVersion && !advancing) {
-    return as('Halted', { reason: 'Halted', message: `${haltedVersion} is halted: ${context.ledger.halts[haltedVersion]?.message ?? ''}` });
+    return as('Halted', {
+      reason: 'Halted',
+      message: `${haltedVersion} is halted: ${context.ledger.halts[haltedVersion]?.message ?? ''}`,
+    });
   }
   const stuck = left.find(({ state, slotSince }) => state === 'ErrorReset' && slotSince !== undefined);
   if (working.length > 0 || (active.length > 0 && !stuck)) {
@@ -111,7 +140,11 @@ function summaryOf(
   }
 
   const commonest = stuck ?? commonestOf(left);
-  if (!commonest) return as('UpToDate', { reason: 'UpToDate', message: nodes > 0 ? 'All nodes are up to date.' : 'No node follows this policy.' });
+  if (!commonest)
+    return as('UpToDate', {
+      reason: 'UpToDate',
+      message: nodes > 0 ? 'All nodes are up to date.' : 'No node follows this policy.',
+    });
   const [{ reason, message }] = commonest.reasons;
   const alike = left.filter(({ reasons }) => reasons[0].reason === reason).length;
   const who = alike > 1 ? `${commonest.node.name} and ${alike - 1} more` : commonest.node.name;
@@ -122,16 +155,30 @@ function summaryOf(
 function commonestOf(left: readonly Verdict[]): Verdict | undefined {
   const causes = left.filter(({ reasons }) => reasons[0].reason !== 'WaitingForSlot');
   const among = causes.length > 0 ? causes : left;
-  const [reason] = Object.entries(countBy(among, ({ reasons }) => reasons[0].reason)).sort(([a, m], [b, n]) => n - m || (a < b ? -1 : 1))[0] ?? [];
+  const [reason] =
+    Object.entries(countBy(among, ({ reasons }) => reasons[0].reason)).sort(
+      ([a, m], [b, n]) => n - m || (a < b ? -1 : 1),
+    )[0] ?? [];
   const alike = among.filter(({ reasons }) => reasons[0].reason === reason);
-  return alike.reduce<Verdict | undefined>((first, next) => (first && first.node.name < next.node.name ? first : next), undefined);
+  return alike.reduce<Verdict | undefined>(
+    (first, next) => (first && first.node.name < next.node.name ? first : next),
+    undefined,
+  );
 }
 
 /** Counted from the last slot taken, not from now, so that it changes with the rollout and not with the clock. */
-function estimateFinish({ ledger }: Context, rules: Rules, left: readonly Verdict[], holders: readonly Verdict[], budget: number): string | undefined {
+function estimateFinish(
+  { ledger }: Context,
+  rules: Rules,
+  left: readonly Verdict[],
+  holders: readonly Verdict[],
+  budget: number,
+): string | undefined {
   const slotMs = ledger.slot_ms[rules.name];
   if (slotMs === undefined || holders.length === 0) return undefined;
   const lastSlot = Math.max(...holders.map(({ slotSince }) => slotSince ?? 0));
   const going = left.filter(({ reasons }) => ['working', 'waiting'].includes(REASONS[reasons[0].reason].class));
-  return wholeSeconds(lastSlot + rolloutDuration(going.length, budget, ledger.rollouts[rules.name]?.updated ?? 0, slotMs));
+  return wholeSeconds(
+    lastSlot + rolloutDuration(going.length, budget, ledger.rollouts[rules.name]?.updated ?? 0, slotMs),
+  );
 }

@@ -12,12 +12,22 @@ import type { Verdict } from '../types.ts';
 /** What the queue says of a node that could start: why it goes last, and why it has no slot. */
 export type QueueReasons = readonly (Explanation | undefined)[];
 
-export function verdictOf(context: Context, standing: Standing, progress: Progress | undefined, queued: QueueReasons): Verdict {
+export function verdictOf(
+  context: Context,
+  standing: Standing,
+  progress: Progress | undefined,
+  queued: QueueReasons,
+): Verdict {
   const { member, target } = standing;
   const attempt = progress?.attempt;
   const running = attempt !== undefined && attempt.phase !== 'Ended';
   const slot = context.ledger.slots[member.node.uid];
-  const [first = fallback(member, running ? attempt : undefined), ...rest] = reasonsOf(context, standing, progress, queued);
+  const [first = fallback(member, running ? attempt : undefined), ...rest] = reasonsOf(
+    context,
+    standing,
+    progress,
+    queued,
+  );
   return {
     node: member.node,
     policy: member.rules.name,
@@ -42,7 +52,12 @@ function stateOf({ backoff, member }: Standing, attempt: Attempt | undefined): S
   return backoff || justFailed || attempt?.hold ? 'ErrorReset' : 'Idle';
 }
 
-function reasonsOf(context: Context, standing: Standing, progress: Progress | undefined, queued: QueueReasons): Explanation[] {
+function reasonsOf(
+  context: Context,
+  standing: Standing,
+  progress: Progress | undefined,
+  queued: QueueReasons,
+): Explanation[] {
   const { member, target, stops, obstacles, agent, backoff, calendar, waits } = standing;
   const attempt = progress?.attempt;
   const own = [unreachable(context, standing, attempt), progress?.explanation].filter((reason) => reason !== undefined);
@@ -60,12 +75,21 @@ function reasonsOf(context: Context, standing: Standing, progress: Progress | un
     return [...own, ...invalid, ...down, ...silence, ...target.holds];
   }
   const chain = [...own, backoff, ...stops.filter(({ reason }) => reason !== 'Paused'), ...target.holds];
-  chain.push(...stops.filter(({ reason }) => reason === 'Paused'), ...obstacles, ...silence, ...calendar.holds[target.purpose], ...waits, ...queued);
+  chain.push(
+    ...stops.filter(({ reason }) => reason === 'Paused'),
+    ...obstacles,
+    ...silence,
+    ...calendar.holds[target.purpose],
+    ...waits,
+    ...queued,
+  );
   const reasons = chain.filter((reason) => reason !== undefined);
   if (reasons.length === 0 && attempt?.phase !== 'Staged' && attempt?.phase !== 'Staging') {
     return [{ reason: 'WaitingForSlot', message: `Queued for ${target.version}.` }];
   }
-  return reasons.length > 1 ? reasons.filter((one, index) => reasons.findIndex(({ reason }) => reason === one.reason) === index) : reasons;
+  return reasons.length > 1
+    ? reasons.filter((one, index) => reasons.findIndex(({ reason }) => reason === one.reason) === index)
+    : reasons;
 }
 
 function departed({ shadow }: Member): Explanation {
@@ -76,13 +100,24 @@ function departed({ shadow }: Member): Explanation {
   return { reason: 'HostSettingsChanged', message };
 }
 
-function unreachable(context: Context, { member, target, agent }: Standing, attempt: Attempt | undefined): Explanation | undefined {
-  if ((member.node.ready && !agent) || (attempt && attempt.phase !== 'Ended' && attempt.phase !== 'Monitoring')) return undefined;
+function unreachable(
+  context: Context,
+  { member, target, agent }: Standing,
+  attempt: Attempt | undefined,
+): Explanation | undefined {
+  if ((member.node.ready && !agent) || (attempt && attempt.phase !== 'Ended' && attempt.phase !== 'Monitoring'))
+    return undefined;
   // A node that never came back still shows its old version.
   const lostOn = attempt?.hold === 'Reboot' && attempt.blames_release ? attempt : undefined;
-  const to = target.purpose === 'Rollback' ? target.version : lostOn && rollbackVersion(context, member, lostOn.version, lostOn.from_version);
+  const to =
+    target.purpose === 'Rollback'
+      ? target.version
+      : lostOn && rollbackVersion(context, member, lostOn.version, lostOn.from_version);
   if (!to) return undefined;
-  return { reason: 'RollbackUnreachable', message: `Cannot roll back to ${to}. ${member.node.ready && agent ? agent.message : 'The node is not Ready.'}` };
+  return {
+    reason: 'RollbackUnreachable',
+    message: `Cannot roll back to ${to}. ${member.node.ready && agent ? agent.message : 'The node is not Ready.'}`,
+  };
 }
 
 function outdatedSince({ host }: Member): number | undefined {
