@@ -74,6 +74,9 @@ spec:
                 attempt:
                   description: The attempt under way, or else the last one.
                   properties:
+                    after:
+                      description: The failed attempt whose slot this one has taken over.
+                      type: string
                     after_reboot:
                       description: The hook owed after the reboot, whatever becomes of the policy.
                       properties:
@@ -254,6 +257,10 @@ spec:
                           type: string
                         healthy:
                           description: The health checks began to pass.
+                          maxLength: 64
+                          type: string
+                        hooked:
+                          description: The `afterReboot` hook was started.
                           maxLength: 64
                           type: string
                         permitted:

@@ -24,12 +24,22 @@ runProgram('controller', async ({ log, signal, env }) => {
   const notifier = notify && new Notifier({ ...notify, log, onResult: (result) => metrics.recordNotification(result) });
   const announcer = new Announcer({ log, events, metrics, notifier });
   const watch = new FleetWatch(client, log, namespace, defaults);
-  const election = new Election({ client, logger: log, namespace, name: LEADER_LEASE, identity: `${podName}_${podUid}`, leaseMs });
+  const election = new Election({
+    client,
+    logger: log,
+    namespace,
+    name: LEADER_LEASE,
+    identity: `${podName}_${podUid}`,
+    leaseMs,
+  });
 
   const serveTerm = async (term: Term): Promise<void> => {
     metrics.setLeader(true);
     const onExpiry = (which: 'ca' | 'serving', epochMs: number): void => metrics.setCertificateExpiry(which, epochMs);
-    const upkeep = maintainCertificates({ ...certificates, client, namespace, logger: log, onExpiry, mayWrite: term.isValid }, term.signal);
+    const upkeep = maintainCertificates(
+      { ...certificates, client, namespace, logger: log, onExpiry, mayWrite: term.isValid },
+      term.signal,
+    );
     try {
       await lead({ client, log, namespace, watch, announcer, podName, defaults, metrics }, term);
     } finally {

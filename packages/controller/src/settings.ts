@@ -1,6 +1,13 @@
 import type { ControllerDefaults } from '@brupop/models/ledger';
 import { DEFAULT_NAMESPACE } from '@brupop/models/names';
-import { choiceSetting, durationSetting, type Environment, portSetting, readSettings, textSetting } from '@brupop/runtime/settings';
+import {
+  choiceSetting,
+  durationSetting,
+  type Environment,
+  portSetting,
+  readSettings,
+  textSetting,
+} from '@brupop/runtime/settings';
 import { type CertificateSettings, readCertificateSettings } from './certificates/settings.ts';
 import { NOTIFY_FORMATS } from './notify/payload.ts';
 import { readControllerDefaults } from './policy/defaults.ts';
@@ -40,6 +47,7 @@ export function readControllerSettings(env: Environment): ControllerSettings {
     podUid: given.POD_UID,
     leaseMs: given.LEASE_DURATION,
     listen: { address: given.LISTEN_ADDRESS, port: given.METRICS_PORT },
-    notify: given.NOTIFY_URL_FILE === undefined ? undefined : { urlFile: given.NOTIFY_URL_FILE, format: given.NOTIFY_FORMAT },
+    notify:
+      given.NOTIFY_URL_FILE === undefined ? undefined : { urlFile: given.NOTIFY_URL_FILE, format: given.NOTIFY_FORMAT },
   };
 }

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Timestamp, Version } from './primitives.ts';
 
 export const Phase = z.enum(['Staging', 'Staged', 'Preparing', 'Draining', 'Rebooting', 'Monitoring', 'Ended']);

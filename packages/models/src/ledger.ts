@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Purpose } from './attempt.ts';
 import { Timestamp, Version } from './primitives.ts';
 

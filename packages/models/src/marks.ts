@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** What we changed on a Node. It is written in the patch that makes the change, so it is never behind. */
 export const Marks = z.object({

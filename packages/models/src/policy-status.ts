@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Condition, Timestamp } from './primitives.ts';
 
 const Counts = z.record(z.string(), z.int());

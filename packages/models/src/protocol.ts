@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Claim, ClaimStage, HostFacts, Permit, StoredHostFacts } from './host.ts';
 import { Version } from './primitives.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { AttemptTimes, Outcome, Purpose } from './attempt.ts';
 
 export const RECORD_FORMAT = 1;

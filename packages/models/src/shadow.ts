@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Attempt } from './attempt.ts';
 import { Claim, Permit, StoredHostFacts } from './host.ts';
 import { Condition, type Metadata, Timestamp, Version } from './primitives.ts';

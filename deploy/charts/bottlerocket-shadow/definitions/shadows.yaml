@@ -118,6 +118,9 @@ spec:
                     number:
                       type: integer
                       description: Counts the attempts of this shadow.
+                    after:
+                      description: The failed attempt whose slot this one has taken over.
+                      type: string
                     phase:
                       type: string
                       enum:
@@ -195,6 +198,10 @@ spec:
                           maxLength: 64
                         returned:
                           description: The Node showed a new boot and Ready.
+                          type: string
+                          maxLength: 64
+                        hooked:
+                          description: The `afterReboot` hook was started.
                           type: string
                           maxLength: 64
                         healthy:

@@ -7,7 +7,11 @@ import { parseJson } from './json.ts';
 
 export type WireLedger = Stored<V1ConfigMap>;
 
-export const EMPTY_LEDGER: LedgerView = { resourceVersion: '', annotations: {}, data: Ledger.parse({ format: LEDGER_FORMAT }) };
+export const EMPTY_LEDGER: LedgerView = {
+  resourceVersion: '',
+  annotations: {},
+  data: Ledger.parse({ format: LEDGER_FORMAT }),
+};
 
 /** Throws rather than take an unreadable ledger for an empty one, which would forget every halt. */
 export function ledgerView({ metadata, data }: WireLedger): LedgerView {

@@ -21,10 +21,15 @@ export async function readFleet(client: KubeClient, namespace: string): Promise<
   async function each(
     resource: Resource,
     take: (object: never) => unknown,
-    { within, tolerate = [404], ...selectors }: { within?: string; tolerate?: number[]; fieldSelector?: string; labelSelector?: string } = {},
+    {
+      within,
+      tolerate = [404],
+      ...selectors
+    }: { within?: string; tolerate?: number[]; fieldSelector?: string; labelSelector?: string } = {},
   ): Promise<void> {
     try {
-      for await (const page of client.pages<never>(collectionPath(resource, within), selectors)) page.items.forEach(take);
+      for await (const page of client.pages<never>(collectionPath(resource, within), selectors))
+        page.items.forEach(take);
     } catch (error) {
       if (!hasCode(error, ...tolerate)) throw error;
     }
@@ -37,18 +42,29 @@ export async function readFleet(client: KubeClient, namespace: string): Promise<
     client.getOrUndefined<Stored<V1Lease>>(objectPath(Resources.leases, LEADER_LEASE, namespace)),
     each(Resources.nodes, (node) => state.nodeChanged(undefined, nodeView(node))),
     each(Resources.shadows, (shadow) => state.shadowChanged(undefined, shadowView(shadow)), { within: namespace }),
-    each(Resources.pods, (pod: WirePod) => state.podChanged(undefined, podView(pod, namespace)), { fieldSelector: UNFINISHED_PODS }),
+    each(Resources.pods, (pod: WirePod) => state.podChanged(undefined, podView(pod, namespace)), {
+      fieldSelector: UNFINISHED_PODS,
+    }),
     each(Resources.podDisruptionBudgets, (budget) => state.budgetChanged(undefined, budgetView(budget))),
     each(Resources.policies, (policy) => policies.push(policyView(policy))),
-    each(Resources.volumeAttachments, (it) => state.attachmentChanged(undefined, attachmentView(it)), { tolerate: optional }),
+    each(Resources.volumeAttachments, (it) => state.attachmentChanged(undefined, attachmentView(it)), {
+      tolerate: optional,
+    }),
   ]);
   const ledger = stored ? ledgerView(stored) : EMPTY_LEDGER;
   const defaults = ledger.data.defaults ?? readControllerDefaults({});
   await Promise.all(
     defaults.hook_namespaces.map((within) =>
-      each(Resources.jobs, (job) => state.jobChanged(undefined, jobView(job)), { within, labelSelector: Label.hook, tolerate: optional }),
+      each(Resources.jobs, (job) => state.jobChanged(undefined, jobView(job)), {
+        within,
+        labelSelector: Label.hook,
+        tolerate: optional,
+      }),
     ),
   );
-  const operator = { leader: lease?.spec?.holderIdentity?.split('_')[0], upSince: Date.parse(lease?.spec?.acquireTime ?? '') || 0 };
+  const operator = {
+    leader: lease?.spec?.holderIdentity?.split('_')[0],
+    upSince: Date.parse(lease?.spec?.acquireTime ?? '') || 0,
+  };
   return { fleet: state.fleet(ledger, defaults, operator), policies };
 }

@@ -11,7 +11,15 @@ import { intern } from './intern.ts';
 function lean(metadata: Metadata, kept: string): Metadata {
   const { name, namespace, uid, resourceVersion, generation, ownerReferences } = metadata;
   const value = metadata.annotations?.[kept];
-  return { name, namespace, uid, resourceVersion, generation, ownerReferences, annotations: value === undefined ? undefined : { [kept]: value } };
+  return {
+    name,
+    namespace,
+    uid,
+    resourceVersion,
+    generation,
+    ownerReferences,
+    annotations: value === undefined ? undefined : { [kept]: value },
+  };
 }
 
 export function shadowView({ metadata, spec, status }: Shadow): Shadow {
@@ -32,16 +40,24 @@ export function budgetView({ metadata, spec, status }: Stored<V1PodDisruptionBud
     resourceVersion: metadata.resourceVersion,
     selector: spec?.selector,
     disruptionsAllowed,
-    evictsUnready: spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow' || (desiredHealthy > 0 && currentHealthy >= desiredHealthy),
+    evictsUnready:
+      spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow' || (desiredHealthy > 0 && currentHealthy >= desiredHealthy),
   };
 }
 
 export function attachmentView({ metadata, spec }: Stored<V1VolumeAttachment>): AttachmentView {
-  return { name: metadata.name, resourceVersion: metadata.resourceVersion, node: spec.nodeName, volume: spec.source.persistentVolumeName };
+  return {
+    name: metadata.name,
+    resourceVersion: metadata.resourceVersion,
+    node: spec.nodeName,
+    volume: spec.source.persistentVolumeName,
+  };
 }
 
 export function jobView({ metadata, status }: Stored<V1Job>): JobView {
-  const end = status?.conditions?.find(({ type, status }) => ['Complete', 'Failed'].includes(type) && status === 'True');
+  const end = status?.conditions?.find(
+    ({ type, status }) => ['Complete', 'Failed'].includes(type) && status === 'True',
+  );
   return {
     namespace: metadata.namespace ?? '',
     name: metadata.name,

@@ -1,7 +1,17 @@
 import type { ControllerDefaults } from '@brupop/models/ledger';
 import { Component, nodeNameOf, shadowName } from '@brupop/models/names';
 import type { Shadow } from '@brupop/models/shadow';
-import type { AttachmentView, BudgetView, EvictionAnswer, Fleet, GateAnswer, JobView, LedgerView, NodeView, PodView } from './fleet.ts';
+import type {
+  AttachmentView,
+  BudgetView,
+  EvictionAnswer,
+  Fleet,
+  GateAnswer,
+  JobView,
+  LedgerView,
+  NodeView,
+  PodView,
+} from './fleet.ts';
 import { Grouped } from './grouped.ts';
 
 const MAX_DEPARTED = 2000;
@@ -24,7 +34,9 @@ export class FleetState {
   readonly #jobs = new Map<string, JobView>();
   readonly #podsByNode = new Grouped<PodView>((pod) => pod.node);
   readonly #podsByOwner = new Grouped<PodView>((pod) => pod.owner?.uid);
-  readonly #podsByComponent = new Grouped<PodView>((pod) => (pod.component === Component.agent ? undefined : pod.component));
+  readonly #podsByComponent = new Grouped<PodView>((pod) =>
+    pod.component === Component.agent ? undefined : pod.component,
+  );
   readonly #crashingPods = new Grouped<PodView>((pod) => (pod.crashing && !pod.terminating ? CRASHING : undefined));
   readonly #budgets = new Grouped<BudgetView>((budget) => budget.namespace);
   readonly #attachments = new Grouped<AttachmentView>((attachment) => attachment.node);
@@ -42,7 +54,8 @@ export class FleetState {
   }
 
   podChanged(previous: PodView | undefined, next: PodView | undefined): void {
-    for (const index of [this.#podsByNode, this.#podsByOwner, this.#podsByComponent, this.#crashingPods]) index.replace(previous, next);
+    for (const index of [this.#podsByNode, this.#podsByOwner, this.#podsByComponent, this.#crashingPods])
+      index.replace(previous, next);
   }
 
   budgetChanged(previous: BudgetView | undefined, next: BudgetView | undefined): void {

@@ -14,7 +14,15 @@ import type { JobView, LedgerView, NodeView, PodView } from './fleet.ts';
 import { ledgerView, type WireLedger } from './ledger-view.ts';
 import { nodeView, type WireNode } from './node-view.ts';
 import { podView, UNFINISHED_PODS, type WirePod } from './pod-view.ts';
-import { attachmentView, budgetView, crdRevision, explainOutdatedCrd, jobView, policyView, shadowView } from './small-views.ts';
+import {
+  attachmentView,
+  budgetView,
+  crdRevision,
+  explainOutdatedCrd,
+  jobView,
+  policyView,
+  shadowView,
+} from './small-views.ts';
 import { FleetState } from './state.ts';
 
 interface FleetEvents {
@@ -26,7 +34,10 @@ interface FleetEvents {
 type AnyCache = Pick<WatchCache<KubeObject, unknown>, 'run' | 'health' | 'synced'>;
 
 /** A kubelet's heartbeat changes nothing that the planner reads. */
-function differs<View extends { resourceVersion: string }>(previous: View | undefined, next: View | undefined): boolean {
+function differs<View extends { resourceVersion: string }>(
+  previous: View | undefined,
+  next: View | undefined,
+): boolean {
   return !previous || !next || !sameWhenStored({ ...previous, resourceVersion: next.resourceVersion }, next);
 }
 
@@ -48,8 +59,9 @@ export class FleetWatch extends EventEmitter<FleetEvents> {
     const { state } = this;
     const changed = (): void => void this.emit('change', false);
     const stirred = (differing = true): void => void (differing && this.emit('change', true));
-    const cache = <Wire extends KubeObject, View>(options: Omit<CacheOptions<Wire, View>, 'client' | 'logger'>): WatchCache<Wire, View> =>
-      new WatchCache({ client, logger, onChange: changed, onHealth: changed, ...options });
+    const cache = <Wire extends KubeObject, View>(
+      options: Omit<CacheOptions<Wire, View>, 'client' | 'logger'>,
+    ): WatchCache<Wire, View> => new WatchCache({ client, logger, onChange: changed, onHealth: changed, ...options });
 
     this.nodes = cache({
       resource: Resources.nodes,
@@ -109,8 +121,19 @@ export class FleetWatch extends EventEmitter<FleetEvents> {
     this.policies = cache({ resource: Resources.policies, trim: policyView });
     this.ledger = cache({ resource: Resources.configMaps, namespace, name: LEDGER_NAME, trim: ledgerView });
     const trimCrd = (crd: KubeObject): { revision: number } => ({ revision: crdRevision(crd) });
-    this.#crds = new Map([SHADOW_CRD, POLICY_CRD].map((name) => [name, cache({ resource: Resources.crds, name, trim: trimCrd })]));
-    this.#essential = [this.nodes, this.shadows, this.pods, budgets, attachments, this.policies, this.ledger, ...this.#crds.values()];
+    this.#crds = new Map(
+      [SHADOW_CRD, POLICY_CRD].map((name) => [name, cache({ resource: Resources.crds, name, trim: trimCrd })]),
+    );
+    this.#essential = [
+      this.nodes,
+      this.shadows,
+      this.pods,
+      budgets,
+      attachments,
+      this.policies,
+      this.ledger,
+      ...this.#crds.values(),
+    ];
   }
 
   /** Resolves once `signal` aborts. */

@@ -52,7 +52,8 @@ async function patchNode(bench: Workbench, node: NodeView, patch: NodePatch): Pr
   try {
     const after = await bench.client.patch<WireNode>(objectPath(Resources.nodes, node.name), patch, asLeader(bench));
     bench.watch.nodes.observe(after);
-    if (after.metadata.resourceVersion === node.resourceVersion) throw new Error(`a patch of Node ${node.name} had no effect`);
+    if (after.metadata.resourceVersion === node.resourceVersion)
+      throw new Error(`a patch of Node ${node.name} had no effect`);
   } catch (error) {
     if (!hasCode(error, 404, 409)) throw error;
     await rereadNode(bench, node);
@@ -77,7 +78,13 @@ async function permit(bench: Workbench, shadow: Shadow, spec: ShadowSpec): Promi
   ]);
   const fleet = bench.fleet();
   const samePolicy = sameWhenStored(intentOf(policy), intentOf(bench.watch.policies.get(attempt.policy)));
-  if (!fleet || !node || !ledger || !samePolicy || !mayPermit(fleet, attempt, { node: nodeView(node), pods, ledger: ledgerView(ledger) }, Date.now())) {
+  if (
+    !fleet ||
+    !node ||
+    !ledger ||
+    !samePolicy ||
+    !mayPermit(fleet, attempt, { node: nodeView(node), pods, ledger: ledgerView(ledger) }, Date.now())
+  ) {
     throw new StaleError(`${name} is not ready for its permit after all`);
   }
   await writeSpec(bench, shadow, spec);

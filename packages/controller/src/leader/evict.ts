@@ -30,7 +30,12 @@ export async function evictAll(bench: Workbench, attempt: string, evictions: rea
 async function evict(bench: Workbench, pod: PodView): Promise<EvictionReply> {
   const { name, namespace, uid } = pod;
   // Without the UID, a StatefulSet's replacement on another node would be evicted under the same name.
-  const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name, namespace }, deleteOptions: { preconditions: { uid } } };
+  const body = {
+    apiVersion: 'policy/v1',
+    kind: 'Eviction',
+    metadata: { name, namespace },
+    deleteOptions: { preconditions: { uid } },
+  };
   const options = asLeader(bench);
   try {
     await bench.client.create(objectPath(Resources.pods, name, namespace, 'eviction'), body, options);

@@ -37,7 +37,11 @@ export async function lead(options: LeadOptions, term: Term): Promise<void> {
     const { unbrokenSince, crdsOutdated } = watch;
     const ledger = watch.ledger.get(LEDGER_NAME);
     if (unbrokenSince === undefined || !ledger) return undefined;
-    return watch.state.fleet(ledger, defaults, { leader: podName, upSince: Math.max(termStart, unbrokenSince), crdsOutdated });
+    return watch.state.fleet(ledger, defaults, {
+      leader: podName,
+      upSince: Math.max(termStart, unbrokenSince),
+      crdsOutdated,
+    });
   };
   const bench: Workbench = { ...options, term, fleet, history: new HistoryStore(options.client, options.namespace) };
 
@@ -53,17 +57,23 @@ export async function lead(options: LeadOptions, term: Term): Promise<void> {
   const onShadowGone = (shadow: Shadow): void => {
     const name = nodeNameOf(shadow.metadata.name);
     const abandoned = abandonedRecord(fleet(), name, shadow, Date.now());
-    if (abandoned) record(bench, abandoned).catch((error: unknown) => log.debug({ node: name, error }, 'an attempt went unrecorded'));
+    if (abandoned)
+      record(bench, abandoned).catch((error: unknown) =>
+        log.debug({ node: name, error }, 'an attempt went unrecorded'),
+      );
   };
 
   /** Returns when to plan again if nothing happens. */
   const planOnce = (): number => {
-    if (watch.crdsOutdated) crdLog.failed(`${watch.crdsOutdated} Apply the manifest, or upgrade the bottlerocket-shadow chart.`);
+    if (watch.crdsOutdated)
+      crdLog.failed(`${watch.crdsOutdated} Apply the manifest, or upgrade the bottlerocket-shadow chart.`);
     else crdLog.succeeded();
     const input = fleet();
     if (!input) {
       const lacksLedger = watch.unbrokenSince !== undefined;
-      dispatcher.submit(lacksLedger ? [{ key: 'ledger', lane: 'control', run: () => createLedger(bench, defaults) }] : []);
+      dispatcher.submit(
+        lacksLedger ? [{ key: 'ledger', lane: 'control', run: () => createLedger(bench, defaults) }] : [],
+      );
       return Infinity;
     }
     const decided = plan(input, [...watch.policies.values()], Date.now());

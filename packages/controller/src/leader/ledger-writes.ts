@@ -38,7 +38,10 @@ export async function createLedger(bench: Workbench, defaults: ControllerDefault
   if (paused) log.warn({ reason: paused }, 'starting paused');
 }
 
-export async function writeLedger(bench: Workbench, { before, data, consumed, freed, records }: LedgerWrite): Promise<void> {
+export async function writeLedger(
+  bench: Workbench,
+  { before, data, consumed, freed, records }: LedgerWrite,
+): Promise<void> {
   await pLimit(READS_AT_ONCE).map(freed, async (expected) => {
     const node = await rereadNode(bench, expected);
     const same = node?.metadata.uid === expected.uid;
@@ -48,7 +51,10 @@ export async function writeLedger(bench: Workbench, { before, data, consumed, fr
   await Promise.all(records.map((attempt) => record(bench, attempt)));
 
   const patch = {
-    metadata: { resourceVersion: before.resourceVersion, annotations: Object.fromEntries(consumed.map((key) => [key, null])) },
+    metadata: {
+      resourceVersion: before.resourceVersion,
+      annotations: Object.fromEntries(consumed.map((key) => [key, null])),
+    },
     data: { [LEDGER_KEY]: JSON.stringify(data) },
   };
   const path = objectPath(Resources.configMaps, LEDGER_NAME, bench.namespace);

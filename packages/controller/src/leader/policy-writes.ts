@@ -20,7 +20,9 @@ async function send(bench: Workbench, name: string, request: () => Promise<Polic
 export function createDefaultPolicy(bench: Workbench): Promise<void> {
   const { apiVersion, kind } = Resources.policies;
   const policy = { apiVersion, kind, metadata: { name: DEFAULT_POLICY }, spec: {} };
-  return send(bench, DEFAULT_POLICY, () => bench.client.create(collectionPath(Resources.policies), policy, asLeader(bench)));
+  return send(bench, DEFAULT_POLICY, () =>
+    bench.client.create(collectionPath(Resources.policies), policy, asLeader(bench)),
+  );
 }
 
 export async function writePolicyStatus(bench: Workbench, { name, status }: PolicyVerdict): Promise<void> {
@@ -28,5 +30,7 @@ export async function writePolicyStatus(bench: Workbench, { name, status }: Poli
   const changes = before && mergePatchBetween(before.status, status);
   if (!changes) return;
   const patch = { metadata: { resourceVersion: before.metadata.resourceVersion }, status: changes };
-  await send(bench, name, () => bench.client.patch(objectPath(Resources.policies, name, undefined, 'status'), patch, asLeader(bench)));
+  await send(bench, name, () =>
+    bench.client.patch(objectPath(Resources.policies, name, undefined, 'status'), patch, asLeader(bench)),
+  );
 }

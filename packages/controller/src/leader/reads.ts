@@ -29,7 +29,12 @@ export function rereadNode(bench: Workbench, node: { name: string; uid: string }
 }
 
 export function rereadShadow(bench: Workbench, name: string, known?: Shadow): Promise<Shadow | undefined> {
-  return reread<Shadow>(bench, bench.watch.shadows, objectPath(Resources.shadows, name, bench.namespace), known?.metadata);
+  return reread<Shadow>(
+    bench,
+    bench.watch.shadows,
+    objectPath(Resources.shadows, name, bench.namespace),
+    known?.metadata,
+  );
 }
 
 export function rereadPod(bench: Workbench, pod: PodView): Promise<WirePod | undefined> {

@@ -14,20 +14,27 @@ function ownedBy({ name, uid }: NodeView): Metadata['ownerReferences'] {
   return [{ apiVersion: 'v1', kind: 'Node', name, uid }];
 }
 
-async function write(bench: Workbench, name: string, before: Shadow | undefined, send: () => Promise<Shadow>): Promise<void> {
+async function write(
+  bench: Workbench,
+  name: string,
+  before: Shadow | undefined,
+  send: () => Promise<Shadow>,
+): Promise<void> {
   let after: Shadow;
   try {
     after = await send();
   } catch (error) {
     if (hasCode(error, 404, 409, 422)) {
       const fresh = await rereadShadow(bench, name, before);
-      if (fresh?.metadata.resourceVersion !== before?.metadata.resourceVersion) throw new StaleError(`${name} has changed`);
+      if (fresh?.metadata.resourceVersion !== before?.metadata.resourceVersion)
+        throw new StaleError(`${name} has changed`);
     }
     throw error;
   }
   bench.watch.shadows.observe(after);
   if (!before) return;
-  if (after.metadata.resourceVersion === before.metadata.resourceVersion) throw new Error(`a write to ${name} had no effect`);
+  if (after.metadata.resourceVersion === before.metadata.resourceVersion)
+    throw new Error(`a write to ${name} had no effect`);
   const node = bench.watch.nodes.get(nodeNameOf(name));
   if (node) bench.announcer.shadowChanged(node, before, after);
 }
@@ -48,7 +55,9 @@ export function createShadow(bench: Workbench, node: NodeView): Promise<void> {
 
 export function ownShadow(bench: Workbench, node: NodeView, shadow: Shadow): Promise<void> {
   const { resourceVersion, ownerReferences = [] } = shadow.metadata;
-  return patch(bench, shadow, { metadata: { resourceVersion, ownerReferences: [...ownerReferences, ...(ownedBy(node) ?? [])] } });
+  return patch(bench, shadow, {
+    metadata: { resourceVersion, ownerReferences: [...ownerReferences, ...(ownedBy(node) ?? [])] },
+  });
 }
 
 export function writeSpec(bench: Workbench, shadow: Shadow, spec: ShadowSpec, clearRetry = false): Promise<void> {

@@ -12,7 +12,8 @@ const POLICY_STATUS_REST_MS = 250;
 
 export function tasksOf(bench: Workbench, plan: Plan): Task[] {
   const tasks: Task[] = [];
-  const control = (key: string, run: Task['run'], restMs?: number): void => void tasks.push({ key, lane: 'control', run, restMs });
+  const control = (key: string, run: Task['run'], restMs?: number): void =>
+    void tasks.push({ key, lane: 'control', run, restMs });
   const { ledger } = plan;
   if (ledger) control('ledger', () => writeLedger(bench, ledger));
   if (plan.createDefaultPolicy) control('default policy', () => createDefaultPolicy(bench));
@@ -25,7 +26,11 @@ export function tasksOf(bench: Workbench, plan: Plan): Task[] {
     });
   }
   for (const step of plan.steps) {
-    tasks.push({ key: `node ${step.node}`, lane: step.urgent ? 'urgent' : 'routine', run: () => takeStep(bench, step) });
+    tasks.push({
+      key: `node ${step.node}`,
+      lane: step.urgent ? 'urgent' : 'routine',
+      run: () => takeStep(bench, step),
+    });
   }
   return tasks;
 }

@@ -19,5 +19,15 @@ export function answerOf(
   const [first, longest] = WAITS_MS[result];
   const wait = Math.min(longest, first * 2 ** (tries - 1)) * (0.5 + jitter / 2);
   const retryAt = now + Math.max(wait, retryAfterMs);
-  return { at: now, result, message, tries, retryAt, budgetVersion: budget?.resourceVersion, attempt, owner: pod.owner?.uid, late };
+  return {
+    at: now,
+    result,
+    message,
+    tries,
+    retryAt,
+    budgetVersion: budget?.resourceVersion,
+    attempt,
+    owner: pod.owner?.uid,
+    late,
+  };
 }

@@ -1,5 +1,6 @@
 import { Component, DEFAULT_POLICY } from '@brupop/models/names';
 import type { Policy } from '@brupop/models/policy';
+import { LRUCache } from 'lru-cache';
 import type { Fleet } from '../fleet/fleet.ts';
 import { resolvePolicies } from '../policy/resolve.ts';
 import type { Rules } from '../policy/rules.ts';
@@ -14,7 +15,6 @@ import { applyRequests } from './ledger/requests.ts';
 import { settleRollouts } from './ledger/rollouts.ts';
 import { settleSlots } from './ledger/slots.ts';
 import { hasShadow, type Member, membersOf } from './member.ts';
-import { memoize } from './memo.ts';
 import { admit } from './queue/admit.ts';
 import { Budget } from './queue/budget.ts';
 import { noteFirstOffers } from './queue/offers.ts';
@@ -25,14 +25,23 @@ import { policyVerdict } from './status/policy-status.ts';
 import { stepOf } from './step.ts';
 import type { Plan, Step, Verdict } from './types.ts';
 
-const resolved = memoize((policies: readonly Policy[]) =>
-  memoize((defaults: Fleet['defaults']) => resolvePolicies(policies, defaults)),
-);
+const resolved = new LRUCache<string, Rules[]>({ max: 8 });
+
+/** A policy is a new object after each write of its status, so only its text tells that the rules still stand. */
+function rulesOf(policies: readonly Policy[], defaults: Fleet['defaults']): Rules[] {
+  const key = JSON.stringify([
+    defaults,
+    policies.map(({ metadata, spec }) => [metadata.name, metadata.annotations, spec]),
+  ]);
+  const rules = resolved.get(key) ?? resolvePolicies(policies, defaults);
+  resolved.set(key, rules);
+  return rules;
+}
 
 /** All of the controller's decisions. It reads no clock and does no I/O, so `brupop plan` and tests run the same code. */
 export function plan(fleet: Fleet, policies: readonly Policy[], now: number): Plan {
   const context = new Context(fleet, now);
-  const rules = resolved(policies)(fleet.defaults);
+  const rules = rulesOf(policies, fleet.defaults);
   const members = membersOf(fleet, rules);
 
   // First what has happened, so that a halt or a freed slot counts in this same plan.

@@ -1,8 +1,10 @@
 import type { Attempt, Phase } from '@brupop/models/attempt';
 import { RECORD_FORMAT, type AttemptRecord } from '@brupop/models/record';
-import type { ShadowSpec, State } from '@brupop/models/shadow';
+import { timestamp } from '@brupop/models/primitives';
+import type { Shadow, ShadowSpec, State } from '@brupop/models/shadow';
+import type { Fleet } from '../../fleet/fleet.ts';
 import type { Context } from '../context.ts';
-import type { ShadowedMember } from '../member.ts';
+import { ownerOf, type ShadowedMember } from '../member.ts';
 import type { Progress } from './attempt.ts';
 
 export const STATE_OF_PHASE: Record<Phase, State> = {
@@ -57,4 +59,21 @@ export function recordOf(node: { name: string; providerId?: string }, attempt: A
     message,
     times,
   };
+}
+
+/** For a shadow that was deleted before its attempt was recorded. An attempt that holds a slot is seen to by the ledger. */
+export function abandonedRecord(
+  fleet: Fleet | undefined,
+  name: string,
+  shadow: Shadow,
+  now: number,
+): AttemptRecord | undefined {
+  const { attempt } = shadow.spec;
+  const uid = ownerOf(shadow) ?? '';
+  if (!fleet || !attempt || attempt.recorded) return undefined;
+  const node = fleet.nodes.get(name) ?? fleet.departed.get(uid) ?? { name };
+  if (attempt.outcome) return recordOf(node, attempt);
+  if (uid in fleet.ledger.data.slots) return undefined;
+  const times = { ...attempt.times, ended: timestamp(now) };
+  return recordOf(node, { ...attempt, times, cause: 'Interrupted', message: 'The shadow or its Node was deleted.' });
 }

@@ -90,7 +90,7 @@ export class Budget {
     const { pool, limit } = this.poolFor(member, target);
     const holders = this.#others(pool, member);
     if (holders.length < limit && this.#others(EXPEDITED, member).length < MAX_SLOTS) return undefined;
-    return () => ({ reason: 'WaitingForSlot', message: `Waits to install ${target.version}; ${heldBy(holders)}.` });
+    return () => ({ reason: 'WaitingForSlot', message: `Queued for ${target.version}; ${heldBy(holders)}.` });
   }
 
   #others(key: string, member: Member): readonly Holder[] {

@@ -85,6 +85,8 @@ function policyCandidates(
   const content = meetsTarget(current, target) && !recalled;
 
   const versions = matching(reachable, target, current, recalled || (allowDowngrade && !content));
+  const urgent = context.expedite?.version;
+  if (urgent && versions.includes(urgent)) return { versions: [...new Set([urgent, ...versions])], source: 'policy' };
   if (versions.length > 0) return { versions, source: 'policy' };
   if (recalled) return { versions: [hostChoice], source: 'host' };
 
