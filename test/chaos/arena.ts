@@ -46,7 +46,7 @@ export class Arena {
   }
 
   /** Updates every node to a new release. `calmDown` ends the faults before the outcome is judged. Throws if it is bad. */
-  async rollOut(pinned: boolean, calmDown?: () => Promise<void>): Promise<void> {
+  async rollOut(pinned: boolean, calmDown?: () => Promise<unknown>): Promise<void> {
     const { cluster } = this;
     const version = `1.${21 + this.#releases++}.0`;
     if (pinned) cluster.release(DECOY);

@@ -10,7 +10,7 @@ import { resourceOf } from './points.ts';
 export interface Armed {
   hasSprung(): boolean;
   /** Disarms it, and waits for whatever it set off to be over. */
-  end(): Promise<unknown>;
+  end(): unknown;
 }
 
 export interface PlannedFault {
@@ -157,7 +157,7 @@ export function unplannedReboot(state: keyof typeof STATES): PlannedFault {
         sprung = true;
         victim.powerCycle();
       });
-      return { hasSprung: () => sprung, end: () => Promise.resolve(stop()) };
+      return { hasSprung: () => sprung, end: stop };
     },
   };
 }

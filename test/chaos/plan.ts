@@ -86,7 +86,7 @@ export function families(recording: Recording): fc.WeightedArbitrary<PlannedFaul
 }
 
 export function draw<T>(arbitrary: fc.Arbitrary<T>, count: number, seed: number): T[] {
-  return fc.sample(arbitrary, { numRuns: count, seed, unbiased: true });
+  return fc.sample(fc.noBias(arbitrary), { numRuns: count, seed });
 }
 
 /** `count` faults in a seeded order. With room for them, every crash point and one of each other family is in. */

@@ -26,7 +26,7 @@ export async function injectFaults(arena: Arena, plan: PlannedFault[], options: 
     const batch = queue.splice(0, options.perRollout).map((entry) => ({ ...entry, armed: entry.fault.arm(arena) }));
     const pinned = batch.some(({ fault }) => fault.pinned);
     const failure = await arena
-      .rollOut(pinned, async () => void (await Promise.all(batch.map(({ armed }) => armed.end()))))
+      .rollOut(pinned, () => Promise.all(batch.map(({ armed }) => armed.end())))
       .catch(errorText);
 
     const sprung = batch.filter(({ armed }) => armed.hasSprung()).map(({ fault }) => fault);

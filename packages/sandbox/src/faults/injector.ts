@@ -61,8 +61,13 @@ export class FaultInjector extends EventEmitter<{ call: [Call] }> {
     const { call, response } = exchange;
     this.emit('call', call);
     const fault = this.#spring(call);
-    if (fault?.kind === 'kill-before') return call.caller.signal('SIGKILL');
-    if (fault?.kind === 'refuse') return refuse(response, fault.status);
+    if (fault?.kind === 'kill-before') call.caller.signal('SIGKILL');
+    else if (fault?.kind === 'refuse') refuse(response, fault.status);
+    else await this.#passOn(exchange, fault);
+  }
+
+  async #passOn(exchange: Exchange, fault: Fault | undefined): Promise<void> {
+    const { call, response } = exchange;
     if (fault?.kind === 'freeze-before') await freeze(call, fault.until);
     if (fault?.kind === 'interrupt') await fault.with(call);
 

@@ -41,13 +41,17 @@ export class World {
   apply(change: Change): void {
     switch (change.kind) {
       case 'node':
-        return put(this.nodes, (change.after ?? change.before)?.name, change.after);
+        put(this.nodes, (change.after ?? change.before)?.name, change.after);
+        break;
       case 'shadow':
-        return put(this.shadows, (change.after ?? change.before)?.node, change.after);
+        put(this.shadows, (change.after ?? change.before)?.node, change.after);
+        break;
       case 'policy':
-        return put(this.policies, (change.after ?? change.before)?.name, change.after);
+        put(this.policies, (change.after ?? change.before)?.name, change.after);
+        break;
       case 'pod':
-        return this.#applyPod(change);
+        this.#applyPod(change);
+        break;
       case 'ledger':
         this.ledger = change.after;
     }
