@@ -37,9 +37,8 @@ export const agentRoutes: FastifyPluginCallback<AgentServices> = (app, { authent
   });
 
   app.get(AgentRoute.orders, { exposeHeadRoute: false }, (request, reply) => {
-    if (!shadows.current) throw new Refusal(503, 'this apiserver has no current view of the shadows');
-    reply.hijack();
     streams.open(callerOf(request), reply.raw);
+    reply.hijack();
   });
 
   app.put(AgentRoute.report, withBody, (request) => {

@@ -20,13 +20,30 @@ export const LIMITS = {
   failedReviewsPerAddress: { burst: 30, perSecond: 1 },
 
   conversionBytes: 32 * MIB,
-  /** Objects, arrays and their members. Parsing costs memory by these, not by bytes. */
-  conversionValues: 2_000_000,
+  conversionObjects: 20_000,
+  /** Also bounds the parser, which can take twenty times the text. */
+  convertedObjectBytes: MIB,
   /** Larger conversions than this are taken one at a time. */
   smallConversionBytes: MIB / 4,
   smallConversionsAtOnce: 64,
 
-  connections: 8000,
+  /** Besides the streams. */
+  otherConnections: 500,
   handshakeMs: 10_000,
   requestMs: 30_000,
 } as const;
+
+/** Measured on Node 24. Three quarters of it are the buffers and state of OpenSSL and Node's TLS layer. */
+const STREAM_BYTES = 57 * 1024;
+
+/** For the runtime, 5,000 shadows, and the other connections. */
+const RESERVED_BYTES = 96 * MIB;
+
+/**
+ * How many streams fit in a memory limit, which is 0 or absurdly high where there is none. A replica that took more
+ * would be killed, and its agents would then bring down the next.
+ */
+export function streamCapacity(memoryLimitBytes: number): number {
+  const fitting = Math.floor(((memoryLimitBytes || Infinity) - RESERVED_BYTES) / STREAM_BYTES);
+  return Math.max(100, Math.min(fitting, LIMITS.remembered));
+}

@@ -9,6 +9,7 @@ export interface Metrics {
 
 export interface Readings {
   streams: () => number;
+  streamCapacity: () => number;
   shadowsCurrent: () => boolean;
   /** In epoch milliseconds. */
   certificateExpiry: () => number;
@@ -28,6 +29,7 @@ export function createMetrics(readings: Readings): Metrics {
     });
 
   gauge('brupop_apiserver_streams', 'Open streams of orders.', readings.streams);
+  gauge('brupop_apiserver_stream_capacity', 'How many streams fit in the memory limit.', readings.streamCapacity);
   gauge('brupop_apiserver_shadows_current', '1 while this replica has a current view of the shadows.', () =>
     Number(readings.shadowsCurrent()),
   );

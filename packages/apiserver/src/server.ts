@@ -10,8 +10,8 @@ import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { LRUCache } from 'lru-cache';
 import { agentRoutes } from './agent-routes.ts';
 import { Authenticator } from './auth/authenticator.ts';
-import { conversionRoute } from './conversion-route.ts';
-import { LIMITS } from './limits.ts';
+import { conversionRoute } from './conversion/route.ts';
+import { LIMITS, streamCapacity } from './limits.ts';
 import { createMetrics } from './metrics.ts';
 import { Refusal } from './refusal.ts';
 import { type ServingCertificate, servingCertificates } from './serving-certificate.ts';
@@ -41,7 +41,7 @@ const KEEP_ALIVE_MS = 95_000;
 export async function serve(options: ServerOptions, signal: AbortSignal): Promise<void> {
   const { client, logger, namespace } = options;
   const shadows: Shadows = new Shadows({ client, logger, namespace, onChange: (node) => streams.shadowChanged(node) });
-  const streams = new Streams(shadows);
+  const streams = new Streams(shadows, streamCapacity(process.constrainedMemory()));
   const watching = shadows.watch(signal);
 
   const certificates = servingCertificates(options.tlsDir, logger, signal);
@@ -51,6 +51,7 @@ export async function serve(options: ServerOptions, signal: AbortSignal): Promis
 
   const metrics = createMetrics({
     streams: () => streams.count,
+    streamCapacity: () => streams.capacity,
     shadowsCurrent: () => shadows.current,
     certificateExpiry: () => certificate.expiresAt,
   });
@@ -62,6 +63,7 @@ export async function serve(options: ServerOptions, signal: AbortSignal): Promis
   });
 
   const app = createApp(certificate, logger);
+  app.server.maxConnections = streams.capacity + LIMITS.otherConnections;
   const readyRegardlessAt = performance.now() + READY_WITHOUT_SHADOWS_AFTER_MS;
   app.addHook('onRequest', (_request, _reply, next) => {
     next(signal.aborted ? new Refusal(503, 'this apiserver is stopping') : undefined);
@@ -82,7 +84,7 @@ export async function serve(options: ServerOptions, signal: AbortSignal): Promis
   });
   await app.register(conversionRoute).register(agentRoutes, { authenticator, shadows, streams }).ready();
   await listen(app.server, options);
-  logger.info({ port: options.port }, 'serving');
+  logger.info({ port: options.port, streamCapacity: streams.capacity }, 'serving');
 
   for await (certificate of certificates) {
     app.server.setSecureContext(certificate);
@@ -104,7 +106,6 @@ function createApp({ cert, key }: ServingCertificate, logger: Logger): FastifyIn
     bodyLimit: 1024,
   });
   app.server.headersTimeout = LIMITS.handshakeMs;
-  app.server.maxConnections = LIMITS.connections;
 
   // At most one line for each route and code in ten minutes, however many callers fail.
   const logged = new LRUCache<string, true>({ max: 100, ttl: 10 * 60_000 });
@@ -112,9 +113,10 @@ function createApp({ cert, key }: ServingCertificate, logger: Logger): FastifyIn
     const { statusCode: code = 500 } = error;
     const { url: route, bodyLimit } = request.routeOptions;
     const message = error.code === 'FST_ERR_CTP_BODY_TOO_LARGE' ? `the body is over ${bodyLimit} bytes` : error.message;
+    const kind = `${route ?? ''} ${code}`;
     // Agents meet 404 and 409 in normal work, and whatever causes a 503 logs itself.
-    if (![404, 409, 503].includes(code) && !logged.has(`${route ?? ''} ${code}`)) {
-      logged.set(`${route ?? ''} ${code}`, true);
+    if (![404, 409, 503].includes(code) && !logged.has(kind)) {
+      logged.set(kind, true);
       const stack = code === 500 ? error.stack : undefined;
       logger.warn({ route, code, address: request.ip, error: message, stack }, 'refused a request');
     }

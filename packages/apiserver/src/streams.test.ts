@@ -2,15 +2,15 @@ import type { ServerResponse } from 'node:http';
 import { PassThrough } from 'node:stream';
 import { HEARTBEAT_MS } from '@brupop/models/protocol';
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
-import { LIMITS } from './limits.ts';
+import { LIMITS, streamCapacity } from './limits.ts';
 import { Streams } from './streams.ts';
 
 beforeEach(() => void jest.useFakeTimers({ doNotFake: ['nextTick'] }));
 afterEach(() => void jest.useRealTimers());
 
-function setUp() {
+function setUp(capacity = 100) {
   const shadows = { current: true, uid: 's1', ordersFor: () => ({ shadow_uid: shadows.uid }) };
-  const streams = new Streams(shadows);
+  const streams = new Streams(shadows, capacity);
   const open = (tokenMs = 600_000) => {
     const response = Object.assign(new PassThrough({ encoding: 'utf8' }), { writeHead() {} });
     streams.open(
@@ -54,4 +54,12 @@ test("a node's oldest stream makes way for its newest", async () => {
   await jest.advanceTimersByTimeAsync(0);
   expect(responses.findLastIndex(({ destroyed }) => destroyed)).toBe(0);
   expect(streams.count).toBe(LIMITS.streamsPerNode);
+});
+
+test('a full replica turns agents away, and two under the default memory limit hold 5,000', () => {
+  const { open } = setUp(1);
+  open();
+  expect(open).toThrow('add replicas or memory');
+  expect(2 * streamCapacity(256 * 2 ** 20)).toBeGreaterThan(5000);
+  expect(streamCapacity(0)).toBe(streamCapacity(2 ** 64));
 });

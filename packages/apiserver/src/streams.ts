@@ -3,6 +3,7 @@ import { HEARTBEAT_MS } from '@brupop/models/protocol';
 import { jittered } from '@brupop/runtime/backoff';
 import type { Caller } from './auth/identity.ts';
 import { LIMITS } from './limits.ts';
+import { Refusal } from './refusal.ts';
 import type { Shadows } from './shadows.ts';
 
 interface Stream {
@@ -14,19 +15,26 @@ interface Stream {
 
 /** The open streams of orders. */
 export class Streams {
+  readonly capacity: number;
   readonly #byNode = new Map<string, Stream[]>();
   readonly #shadows: Pick<Shadows, 'ordersFor' | 'current'>;
   #count = 0;
 
-  constructor(shadows: Pick<Shadows, 'ordersFor' | 'current'>) {
+  constructor(shadows: Pick<Shadows, 'ordersFor' | 'current'>, capacity: number) {
     this.#shadows = shadows;
+    this.capacity = capacity;
   }
 
   get count(): number {
     return this.#count;
   }
 
+  /** Throws a Refusal, before it has written anything, if the caller had better try another replica. */
   open(caller: Caller, response: ServerResponse): void {
+    if (!this.#shadows.current) throw new Refusal(503, 'this apiserver has no current view of the shadows');
+    if (this.#count >= this.capacity) {
+      throw new Refusal(429, `this apiserver is full with ${this.capacity} streams; add replicas or memory`);
+    }
     // It hung up during the token review, so its `close` has passed.
     if (response.destroyed) return;
     const stream: Stream = { caller, response, lastLine: '' };
