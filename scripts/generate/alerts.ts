@@ -19,6 +19,11 @@ function apiserverRate(matcher = ''): string {
   return `sum by (namespace) (rate(brupop_apiserver_requests_total${matcher}[10m]))`;
 }
 
+/** The controller knows the certificates that it issues, and each apiserver the one that it really serves. */
+export const CERTIFICATE_EXPIRY =
+  'max by (namespace, certificate) (brupop_certificate_expiry_timestamp_seconds) or label_replace(' +
+  'min by (namespace) (brupop_apiserver_certificate_expiry_timestamp_seconds), "certificate", "served", "", "")';
+
 const LOGS = 'kubectl -n brupop-bottlerocket-aws logs -l brupop.bottlerocket.aws/component';
 
 export const ALERTS: readonly Alert[] = [
@@ -129,7 +134,7 @@ export const ALERTS: readonly Alert[] = [
   },
   {
     name: 'BrupopCertificateExpiring',
-    expr: 'max by (namespace, certificate) (brupop_certificate_expiry_timestamp_seconds) - time() < 7 * 86400',
+    expr: `(${CERTIFICATE_EXPIRY}) - time() < 7 * 86400`,
     for: '15m',
     severity: 'critical',
     summary: 'The {{ $labels.certificate }} certificate expires within a week.',

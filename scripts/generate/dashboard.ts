@@ -1,3 +1,5 @@
+import { CERTIFICATE_EXPIRY } from './alerts.ts';
+
 interface Panel {
   title: string;
   expr: string;
@@ -32,7 +34,7 @@ const FIGURES: Panel[] = [
   { title: 'Connected agents', expr: 'sum(brupop_apiserver_streams)' },
   {
     title: 'Next certificate expiry',
-    expr: 'min(max by (certificate) (brupop_certificate_expiry_timestamp_seconds)) - time()',
+    expr: `min(${CERTIFICATE_EXPIRY}) - time()`,
     unit: 's',
   },
 ];

@@ -67,7 +67,7 @@ groups:
           summary: No brupop controller is leading, or none is being scraped.
           runbook_url: RUNBOOK_URL#brupopnoleader
       - alert: BrupopCertificateExpiring
-        expr: max by (namespace, certificate) (brupop_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
+        expr: (max by (namespace, certificate) (brupop_certificate_expiry_timestamp_seconds) or label_replace(min by (namespace) (brupop_apiserver_certificate_expiry_timestamp_seconds), "certificate", "served", "", "")) - time() < 7 * 86400
         for: 15m
         labels:
           severity: critical

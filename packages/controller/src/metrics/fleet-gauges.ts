@@ -1,7 +1,7 @@
-import { Annotation } from '@brupop/models/names';
 import { isReason, REASONS } from '@brupop/models/reasons';
 import { State } from '@brupop/models/shadow';
 import type { Fleet } from '../fleet/fleet.ts';
+import { pauseOf } from '../plan/context.ts';
 import type { Plan, PolicyVerdict, Verdict } from '../plan/types.ts';
 
 /** Versions past this many share the label `other`. */
@@ -120,7 +120,7 @@ export const FLEET_GAUGES: readonly FleetGauge[] = [
   {
     name: 'brupop_paused',
     help: '1 while the whole cluster is paused.',
-    measure: ({ fleet }) => [{ value: Number(Annotation.paused in fleet.ledger.annotations) }],
+    measure: ({ fleet }) => [{ value: Number(pauseOf(fleet.ledger) !== undefined) }],
   },
   {
     name: 'brupop_oldest_outdated_node_age_seconds',

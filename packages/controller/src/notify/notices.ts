@@ -42,6 +42,10 @@ function rolloutsOnlyIn(one: Ledger, other: Ledger): [string, Ledger['rollouts']
   return Object.entries(one.rollouts).filter(([policy, { version }]) => other.rollouts[policy]?.version !== version);
 }
 
+function successesOf({ releases }: Ledger, version: string, policy: string): number {
+  return releases[version]?.canaries[policy]?.successes ?? 0;
+}
+
 export function rolloutNotices(before: Ledger, after: Ledger): Notice[] {
   const halted = Object.entries(after.halts)
     .filter(([version]) => !(version in before.halts))
@@ -54,14 +58,12 @@ export function rolloutNotices(before: Ledger, after: Ledger): Notice[] {
   // A rollout also leaves the ledger when it is halted or a newer release overtakes it. Neither is a finish.
   const finished = rolloutsOnlyIn(before, after)
     .filter(([policy, { version }]) => !(version in after.halts) && !(policy in after.rollouts))
-    .map(([policy, { version, since, updated }]): Notice => ({
-      event: 'RolloutFinished',
-      policy,
-      version,
-      started: since,
-      updated,
-      text: `The rollout of Bottlerocket ${version} has finished for policy ${policy}. Nodes updated: ${updated}.`,
-    }));
+    .map(([policy, { version, since, updated: earlier }]): Notice => {
+      // The write that ends a rollout also counts its last successes.
+      const updated = earlier + successesOf(after, version, policy) - successesOf(before, version, policy);
+      const text = `The rollout of Bottlerocket ${version} has finished for policy ${policy}. Nodes updated: ${updated}.`;
+      return { event: 'RolloutFinished', policy, version, started: since, updated, text };
+    });
   const started = rolloutsOnlyIn(after, before).map(([policy, { version }]): Notice => ({
     event: 'RolloutStarted',
     policy,

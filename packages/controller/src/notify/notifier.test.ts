@@ -10,6 +10,8 @@ import type { NotifyFormat } from './payload.ts';
 
 const STARTED: Notice = { event: 'RolloutStarted', policy: 'default', version: '1.21.0', text: 'Started.' };
 
+const started = (count: number) => Array.from({ length: count }, (_, index) => ({ ...STARTED, policy: `p${index}` }));
+
 let receiver: Receiver;
 let urlFile: string;
 
@@ -58,7 +60,7 @@ test('a URL saved with a byte order mark, quotes and CRLF works', async () => {
 
 test('a busy receiver is asked again, and one that refuses is not', async () => {
   receiver.answers.push(503, 429, 200, 404);
-  expect((await send([STARTED, STARTED])).results).toEqual(['sent', 'failed']);
+  expect((await send(started(2))).results).toEqual(['sent', 'failed']);
   expect(receiver.bodies).toHaveLength(4);
 });
 
@@ -76,7 +78,7 @@ test.each<[string, () => unknown]>([
 
 test('a full queue drops the oldest, but not a halt', async () => {
   const halted: Notice = { event: 'RolloutHalted', version: '1.21.0', reason: 'Unhealthy', text: 'Halted.' };
-  const { results } = await send([STARTED, halted, ...Array<Notice>(MAX_QUEUED + 9).fill(STARTED)]);
+  const { results } = await send([STARTED, halted, ...started(MAX_QUEUED + 9)]);
   expect(results.filter((result) => result === 'dropped')).toHaveLength(10);
   expect(receiver.bodies).toHaveLength(MAX_QUEUED + 1);
   expect(receiver.bodies[1]).toMatchObject(halted);
@@ -88,4 +90,9 @@ test('a stuck node is reported once, and a stuck fleet only up to the hourly lim
   expect(receiver.bodies.map(({ node }) => node)).toEqual(
     Array.from({ length: MAX_STUCK_PER_HOUR }, (_, index) => `n${index}`),
   );
+});
+
+test('stragglers do not announce the same rollout again', async () => {
+  await send([STARTED, STARTED, { ...STARTED, version: '1.22.0' }]);
+  expect(receiver.bodies.map(({ version }) => version)).toEqual(['1.21.0', '1.22.0']);
 });

@@ -7,6 +7,7 @@ import { type NotifyFormat, payloadOf } from './payload.ts';
 import { postJson, WebhookError } from './webhook.ts';
 
 const HOUR_MS = 3_600_000;
+const MAX_REMEMBERED = 2000;
 export const MAX_QUEUED = 100;
 /** A cause that strikes a whole fleet must not bury the channel. The alerts and `brupop status` count them all. */
 export const MAX_STUCK_PER_HOUR = 20;
@@ -31,13 +32,22 @@ export interface NotifierOptions {
   delivery?: Delivery;
 }
 
+/**
+ * What is told only once a day: a stuck node fails again after each back-off, and each node that joins on an old image
+ * is a small rollout of its own.
+ */
+function dailyTopic(notice: Notice): string | undefined {
+  if (notice.event === 'RolloutHalted') return undefined;
+  const subject = notice.event === 'NodeStuck' ? [notice.node, notice.reason] : [notice.policy];
+  return [notice.event, notice.version, ...subject].join();
+}
+
 /** Sends notifications in order, in the background. */
 export class Notifier {
   readonly #options: NotifierOptions;
   readonly #failures: FailureLog;
   readonly #queue: { event: Notice['event']; payload: object }[] = [];
-  /** A node that is tried again after each back-off is reported once a day. */
-  readonly #stuckToday = new LRUCache<string, true>({ max: 24 * MAX_STUCK_PER_HOUR, ttl: 24 * HOUR_MS });
+  readonly #toldToday = new LRUCache<string, true>({ max: MAX_REMEMBERED, ttl: 24 * HOUR_MS });
   #stuckTimes: number[] = [];
   #sending: Promise<void> | undefined;
 
@@ -49,9 +59,10 @@ export class Notifier {
   /** Returns at once, and never throws. */
   send(notice: Notice): void {
     const now = Date.now();
-    if (notice.event === 'NodeStuck' && !this.#admitStuck([notice.node, notice.version, notice.reason].join(), now)) {
-      return;
-    }
+    const topic = dailyTopic(notice);
+    if (topic !== undefined && this.#toldToday.has(topic)) return;
+    if (notice.event === 'NodeStuck' && !this.#admitStuck(now)) return this.#options.onResult?.('dropped');
+    if (topic !== undefined) this.#toldToday.set(topic, true);
     this.#queue.push({ event: notice.event, payload: payloadOf(notice, this.#options.format, now) });
     if (this.#queue.length > MAX_QUEUED) {
       const expendable = this.#queue.findIndex(({ event }) => event !== 'RolloutHalted');
@@ -66,15 +77,10 @@ export class Notifier {
     await this.#sending;
   }
 
-  #admitStuck(key: string, now: number): boolean {
-    if (this.#stuckToday.has(key)) return false;
+  #admitStuck(now: number): boolean {
     this.#stuckTimes = this.#stuckTimes.filter((time) => now - time < HOUR_MS);
-    if (this.#stuckTimes.length >= MAX_STUCK_PER_HOUR) {
-      this.#options.onResult?.('dropped');
-      return false;
-    }
+    if (this.#stuckTimes.length >= MAX_STUCK_PER_HOUR) return false;
     this.#stuckTimes.push(now);
-    this.#stuckToday.set(key, true);
     return true;
   }
 
