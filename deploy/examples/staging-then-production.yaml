@@ -1,4 +1,4 @@
-# Staging takes each release at once. Production follows when staging is done: one canary, then an hour's wait, then
+# Staging takes each release ahead of its waves. Production follows when staging is done: one canary, then an hour's wait, then
 # the rest. If the release is halted, the nodes that have it go back.
 apiVersion: brupop.bottlerocket.aws/v1
 kind: BottlerocketUpdatePolicy
