@@ -183,7 +183,11 @@ export const OPERATOR_VALUES: Settings = {
     dashboard: monitoringObject('a ConfigMap with the Grafana dashboard'),
   },
   networkPolicy: {
-    enabled: new Setting(SWITCH, false, 'Let agents reach only the apiserver, and close every port that is not served.'),
+    enabled: new Setting(
+      SWITCH,
+      false,
+      'Let agents reach only the apiserver, and close every port that is not served.',
+    ),
     apiserverFrom: new Setting(
       OBJECTS,
       [],

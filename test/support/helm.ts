@@ -1,5 +1,5 @@
-import { spawnSync } from 'node:child_process';
 import type { Json } from '@brupop/kube/wire';
+import { runCommand } from '@brupop/sandbox/system/command';
 import { tool } from '@brupop/sandbox/tools/tools';
 import type { V1ClusterRole, V1Deployment } from '@kubernetes/client-node';
 import { parseAllDocuments } from 'yaml';
@@ -11,12 +11,15 @@ export type Rendered = Json<V1Deployment & Pick<V1ClusterRole, 'rules'>> & { kin
 
 /** Values as text are given to Helm as they are. Throws Helm's message. */
 export async function renderText(values: object | string = {}, chart = OPERATOR_CHART): Promise<string> {
-  const { status, stdout, stderr } = spawnSync(await tool('helm'), ['template', 'brupop', chart, '--values', '-'], {
-    input: typeof values === 'string' ? values : JSON.stringify(values),
-    encoding: 'utf8',
-    env: { ...process.env, KUBECONFIG: '/dev/null' },
-  });
-  if (status !== 0) throw new Error(stderr);
+  const { code, stdout, stderr } = await runCommand(
+    await tool('helm'),
+    ['template', 'brupop', chart, '--values', '-'],
+    {
+      input: typeof values === 'string' ? values : JSON.stringify(values),
+      env: { ...process.env, KUBECONFIG: '/dev/null' },
+    },
+  );
+  if (code !== 0) throw new Error(stderr);
   return stdout;
 }
 

@@ -8,6 +8,7 @@ interface Entry {
 
 const LOOK = 'See what is happening:';
 const STEER = 'Steer it:';
+const INSTALL = 'Install and check:';
 const TRY = 'Try it without a cluster:';
 const OTHER = 'Other:';
 
@@ -16,6 +17,9 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   status: { group: LOOK, load: async () => (await import('./status/command.ts')).statusCommand() },
   history: { group: LOOK, load: async () => (await import('./history/command.ts')).historyCommand() },
   wait: { group: LOOK, load: async () => (await import('./wait/command.ts')).waitCommand() },
+  manifests: { group: INSTALL, load: async () => (await import('./manifests/command.ts')).manifestsCommand() },
+  doctor: { group: INSTALL, load: async () => (await import('./doctor/command.ts')).doctorCommand() },
+  cleanup: { group: INSTALL, load: async () => (await import('./cleanup/command.ts')).cleanupCommand() },
   sandbox: { group: TRY, load: async () => (await import('./sandbox/command.ts')).sandboxCommand() },
   completion: { group: OTHER, load: async () => (await import('./completion/command.ts')).completionCommand() },
 };
