@@ -36,8 +36,8 @@ export const LIMITS = {
 /** Measured on Node 24. Three quarters of it are the buffers and state of OpenSSL and Node's TLS layer. */
 const STREAM_BYTES = 57 * 1024;
 
-/** For the runtime, 5,000 shadows, and the other connections. */
-const RESERVED_BYTES = 96 * MIB;
+/** For the runtime, 5,000 shadows, a large conversion and the other connections. */
+const RESERVED_BYTES = 112 * MIB;
 
 /**
  * How many streams fit in a memory limit, which is 0 or absurdly high where there is none. A replica that took more
