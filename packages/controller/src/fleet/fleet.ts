@@ -45,6 +45,9 @@ export interface NodeView {
   allocatable: Resources;
 }
 
+/** The kubelet, too, forgets a container's crashes once it has run this long. */
+export const STABLE_RUN_MS = 10 * 60_000;
+
 export interface PodView {
   namespace: string;
   name: string;
@@ -71,6 +74,8 @@ export interface PodView {
   doNotDisrupt?: { annotation: string; until?: number };
   /** A container is in CrashLoopBackOff, or has just failed again. */
   crashing: boolean;
+  /** When a container last failed soon after its start, if its previous run ended so. */
+  crashedAt?: number;
   /** Of the container that has restarted most. */
   restarts: number;
   /** The ID of its first container; empty if none has started. */

@@ -1,8 +1,8 @@
 import type { Json, Stored } from '@brupop/kube/wire';
 import { parseDuration } from '@brupop/models/duration';
 import { Annotation, Component, Label } from '@brupop/models/names';
-import type { V1ContainerStatus, V1Pod, V1Toleration } from '@kubernetes/client-node';
-import type { PodView } from './fleet.ts';
+import type { V1ContainerStateTerminated, V1ContainerStatus, V1Pod, V1Toleration } from '@kubernetes/client-node';
+import { type PodView, STABLE_RUN_MS } from './fleet.ts';
 import { intern } from './intern.ts';
 import { sumOfResources } from './quantity.ts';
 
@@ -12,8 +12,6 @@ export const UNFINISHED_PODS = 'status.phase!=Succeeded,status.phase!=Failed';
 
 const CRITICAL_CLASSES = ['system-cluster-critical', 'system-node-critical'];
 const COMPONENTS: readonly (string | undefined)[] = Object.values(Component);
-/** The kubelet, too, forgets a container's crashes once it has run this long. */
-const STABLE_RUN_MS = 10 * 60_000;
 
 /** `operatorNamespace` keeps a pod elsewhere from passing for one of ours. A finished pod has no view. */
 export function podView(pod: WirePod, operatorNamespace: string): PodView | undefined {
@@ -44,6 +42,7 @@ export function podView(pod: WirePod, operatorNamespace: string): PodView | unde
     toleratesCordon: spec?.tolerations?.some(toleratesCordon) ?? false,
     doNotDisrupt: protectionOf(pod),
     crashing: containers.some(isCrashing),
+    crashedAt: Math.max(0, ...containers.map(({ lastState }) => crashTime(lastState?.terminated) ?? 0)) || undefined,
     restarts: Math.max(0, ...containers.map(({ restartCount }) => restartCount)),
     // Only a DaemonSet's pod outlives a reboot, and the IDs of all the others would add up.
     container: (owner?.kind === 'DaemonSet' ? containers[0]?.containerID : undefined) ?? '',
@@ -69,9 +68,14 @@ function protectionOf({ metadata, status }: WirePod): PodView['doNotDisrupt'] {
 }
 
 /** A container that a reboot ended has the reason `Unknown`. */
+function crashTime(exit: Json<V1ContainerStateTerminated> | undefined): number | undefined {
+  if (!exit || exit.exitCode === 0 || exit.reason === 'Unknown') return undefined;
+  const finished = Date.parse(exit.finishedAt ?? '');
+  return finished - Date.parse(exit.startedAt ?? '') < STABLE_RUN_MS ? finished : undefined;
+}
+
 function isCrashing({ state, lastState, restartCount, ready }: Json<V1ContainerStatus>): boolean {
   if (state?.waiting?.reason === 'CrashLoopBackOff') return true;
   const exit = state?.terminated ?? (restartCount >= 3 && !ready ? lastState?.terminated : undefined);
-  if (!exit || restartCount === 0 || exit.exitCode === 0 || exit.reason === 'Unknown') return false;
-  return Date.parse(exit.finishedAt ?? '') - Date.parse(exit.startedAt ?? '') < STABLE_RUN_MS;
+  return restartCount > 0 && crashTime(exit) !== undefined;
 }

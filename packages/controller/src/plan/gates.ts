@@ -11,7 +11,8 @@ export function gateKey({ url, query }: Gate): string {
   return `${url} ${query}`;
 }
 
-export interface ClosedGate extends Explanation {
+export interface ClosedGate {
+  explanation: Explanation;
   /** A query returned a series, as opposed to going unanswered. */
   firing: boolean;
 }
@@ -26,8 +27,7 @@ export function closedGate(context: Context, gates: readonly Gate[], since = 0):
     if (fresh && answer.state === 'open') continue;
     const detail = !answer || answer.state === 'open' ? 'is being asked' : `is closed: ${answer.detail}`;
     closed ??= {
-      reason: 'GateClosed',
-      message: `The gate ${gate.query} ${detail}`,
+      explanation: { reason: 'GateClosed', message: `The gate ${gate.query} ${detail}` },
       firing: answer?.state === 'firing',
     };
   }

@@ -1,6 +1,6 @@
 import { Component } from '@brupop/models/names';
-import { matchesSelector } from '@brupop/models/selector';
-import type { BudgetView, Fleet, PodView, Resources } from '../fleet/fleet.ts';
+import { type Labels, matchesSelector } from '@brupop/models/selector';
+import { type BudgetView, type Fleet, type PodView, type Resources, STABLE_RUN_MS } from '../fleet/fleet.ts';
 import { memoize } from './memo.ts';
 
 export function isDaemon(pod: PodView): boolean {
@@ -14,6 +14,13 @@ export function isOperator(pod: PodView): boolean {
 
 export function isServing(pod: PodView): boolean {
   return pod.ready && !pod.terminating;
+}
+
+export const RESTARTS_OF_A_LOOP = 3;
+
+/** Also in the moments between two crashes, when a pod with no readiness probe is Ready. */
+export function keepsCrashing(pod: PodView, now: number): boolean {
+  return pod.crashing || (pod.restarts >= RESTARTS_OF_A_LOOP && now - (pod.crashedAt ?? 0) < STABLE_RUN_MS);
 }
 
 export interface PodSummary {
@@ -49,12 +56,18 @@ function sumOfRequests(pods: readonly PodView[]): Resources {
   };
 }
 
-export function covers(budget: BudgetView, pod: PodView): boolean {
-  return budget.selector !== undefined && matchesSelector(budget.selector, pod.labels);
+// Pods of one workload share their labels object, so each workload is matched once.
+const selecting = memoize((budgets: readonly BudgetView[]) =>
+  memoize((labels: Labels) => budgets.filter(({ selector }) => selector && matchesSelector(selector, labels))),
+);
+
+export function budgetsOf(fleet: Fleet, pod: PodView): readonly BudgetView[] {
+  const budgets = fleet.budgetsByNamespace.get(pod.namespace);
+  return budgets.length === 0 ? budgets : selecting(budgets)(pod.labels);
 }
 
 export function budgetOf(fleet: Fleet, pod: PodView): BudgetView | undefined {
-  return fleet.budgetsByNamespace.get(pod.namespace).find((budget) => covers(budget, pod));
+  return budgetsOf(fleet, pod)[0];
 }
 
 /** Whether the API server would refuse to evict the pod now, as far as the budget's status tells. */
@@ -63,9 +76,9 @@ export function refuses(budget: BudgetView, pod: PodView): boolean {
   return pod.ready || !budget.evictsUnready;
 }
 
-const exhausted = memoize((budgets: readonly BudgetView[]) => budgets.filter((b) => b.disruptionsAllowed <= 0));
-
 /** The budget that allows no disruption of the pod, if there is one. */
 export function blockingBudget(fleet: Fleet, pod: PodView): BudgetView | undefined {
-  return exhausted(fleet.budgetsByNamespace.get(pod.namespace)).find((b) => covers(b, pod) && refuses(b, pod));
+  const covering = budgetsOf(fleet, pod);
+  // The API server evicts no pod that has two budgets, whatever they allow.
+  return covering.length > 1 && !pod.terminating ? covering[0] : covering.find((budget) => refuses(budget, pod));
 }

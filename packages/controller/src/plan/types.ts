@@ -31,6 +31,8 @@ export interface HookRun {
   node: string;
   fromVersion: string;
   toVersion: string;
+  /** After this the hook has failed, and its Job should stop. */
+  timeoutMs?: number;
 }
 
 export type Action =

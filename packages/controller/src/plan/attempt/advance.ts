@@ -8,7 +8,8 @@ import type { Standing } from '../queue/standing.ts';
 import { claimOf, isStaging, type Progress } from './attempt.ts';
 import { advanceDraining, explainRebooting } from './draining.ts';
 import { cancel, fail } from './ending.ts';
-import { advanceMonitoring, healthOf } from './health.ts';
+import { healthOf } from './health.ts';
+import { advanceMonitoring } from './monitoring.ts';
 import { advanceHolding, released, retried } from './holding.ts';
 import { advancePreparing, beginDisruption, explainDraining } from './preparing.ts';
 import { advanceRebooting, awaitReturn, judgeReturn, returnedOn } from './rebooting.ts';
@@ -38,7 +39,7 @@ export function advance(
         ? cancel(context, member, attempt, stop)
         : beginDisruption(context, member, withPurpose(standing, attempt), disturbed);
     }
-    const recovered = attempt.hold && healthOf(context, standing, attempt).state === 'healthy';
+    const recovered = attempt.hold && !healthOf(context, standing, attempt).ailment;
     return recovered ? released(attempt) : advanceStaging(context, standing, attempt);
   }
   if (attempt.phase === 'Monitoring') return advanceMonitoring(context, standing, attempt);

@@ -66,11 +66,7 @@ export function advanceDraining(context: Context, standing: Standing, attempt: A
   };
   return {
     attempt,
-    explanation: refusal
-      ? { reason: refusal.reason, message: refusal.message }
-      : slow
-        ? waiting
-        : explainDraining(attempt),
+    explanation: refusal?.explanation ?? (slow ? waiting : explainDraining(attempt)),
     actions: evictions.length > 0 ? [{ kind: 'evict', attempt: attempt.id, evictions }] : [],
   };
 }
@@ -109,7 +105,8 @@ function giveUp(
   const budget = blockingBudget(context.fleet, pod);
   const refusal = refusalAmong(context, attempt, [pod]);
   const cause =
-    refusal?.message ?? (budget ? describeBlock({ pod, budget }) : `Pod ${qualifiedName(pod)} has not left.`);
+    refusal?.explanation.message ??
+    (budget ? describeBlock(context.fleet, { pod, budget }) : `Pod ${qualifiedName(pod)} has not left.`);
   const message = `The drain was given up after ${formatDuration(limit)}. ${cause}`;
   // Only a drain that evicted nothing may start again as soon as the budget allows: any other would go round and round.
   const untouched = blocked.length > 0 && blocked.length === attempt.baseline?.blocked.length;
@@ -136,9 +133,8 @@ function finishDrain(context: Context, standing: Standing, draining: Attempt, si
     };
   }
   const gates = attempt.purpose === 'Rollback' ? [] : member.rules.health.prometheus;
-  const holdup = standing.agent ?? closedGate(context, gates, Date.parse(drained));
-  if (holdup) {
-    const explanation = { reason: holdup.reason, message: holdup.message };
+  const explanation = standing.agent ?? closedGate(context, gates, Date.parse(drained))?.explanation;
+  if (explanation) {
     const overdue = standing.agent
       ? isOverdue(context, drained, context.timeouts.claim)
       : context.elapsed(since, member.rules.drain.timeoutMs);

@@ -2,7 +2,7 @@ import type { Attempt } from '@brupop/models/attempt';
 import type { Explanation } from '@brupop/models/reasons';
 import type { BudgetView, EvictionAnswer, PodView } from '../../fleet/fleet.ts';
 import type { Context } from '../context.ts';
-import { blockingBudget, budgetOf, refuses } from '../pods.ts';
+import { blockingBudget, budgetOf, budgetsOf, refuses } from '../pods.ts';
 import { describeBlock } from '../queue/order.ts';
 import type { Eviction } from '../types.ts';
 import { qualifiedName } from '../wording.ts';
@@ -47,10 +47,9 @@ export function keepsComingBack(context: Context, attempt: Attempt, pod: PodView
   return evicted >= MAX_LATE_EVICTIONS;
 }
 
-export interface Holdup extends Explanation {
+export interface Holdup {
   pod: PodView;
-  /** The status of its budget shows why. */
-  byBudget: boolean;
+  explanation: Explanation;
 }
 
 /** The first of the pods whose eviction was refused. */
@@ -58,16 +57,13 @@ export function refusalAmong(context: Context, attempt: Attempt, pods: readonly 
   for (const pod of pods) {
     const answer = answerFor(context, attempt, pod);
     if (pod.terminating || !answer || answer.result === 'accepted') continue;
-    const budget = answer.result === 'budget' ? budgetOf(context.fleet, pod) : undefined;
-    const byBudget = blockingBudget(context.fleet, pod) !== undefined;
-    return budget
-      ? { pod, byBudget, reason: 'WaitingForDisruptionBudget', message: describeBlock({ pod, budget }) }
-      : {
-          pod,
-          byBudget: false,
-          reason: 'Draining',
-          message: `Evicting pod ${qualifiedName(pod)} failed: ${answer.message}`,
-        };
+    const budget = answer.result === 'budget' ? budgetOf(context.fleet, pod) : blockingBudget(context.fleet, pod);
+    const overlapping = budgetsOf(context.fleet, pod).length > 1;
+    const explanation: Explanation =
+      budget && (answer.result === 'budget' || overlapping)
+        ? { reason: 'WaitingForDisruptionBudget', message: describeBlock(context.fleet, { pod, budget }) }
+        : { reason: 'Draining', message: `Evicting pod ${qualifiedName(pod)} failed: ${answer.message}` };
+    return { pod, explanation };
   }
   return undefined;
 }

@@ -3,7 +3,7 @@ import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
 import { causeOf } from '../queue/backoff.ts';
 import type { Standing } from '../queue/standing.ts';
-import { claimOf, isDisrupting, type Progress, stamped } from './attempt.ts';
+import { claimOf, type Progress, stamped } from './attempt.ts';
 import { rebootMayLand } from './ending.ts';
 import { healthOf } from './health.ts';
 import { returnedOn } from './rebooting.ts';
@@ -22,8 +22,8 @@ export function advanceHolding(context: Context, standing: Standing, attempt: At
     return unsettled ? { attempt, explanation } : released(attempt);
   }
   const health = healthOf(context, standing, attempt);
-  if (health.state === 'healthy') return released(health.attempt);
-  return { attempt: health.attempt, explanation, actions: health.actions };
+  if (!health.ailment) return released(health.attempt);
+  return { attempt: health.attempt, explanation, actions: health.ailment.actions };
 }
 
 export function released(attempt: Attempt): Progress {
@@ -50,5 +50,5 @@ export function retried(context: Context, member: Member, attempt: Attempt): Pro
     member.node.ready &&
     member.node.bootId === attempt.boot_id &&
     !context.elapsed(claim.time, context.timeouts.resendReboot / 2);
-  return attempt.hold && isDisrupting(attempt) && !imminent ? released(forgiven) : { attempt: forgiven };
+  return attempt.hold && !imminent ? released(forgiven) : { attempt: forgiven };
 }

@@ -39,6 +39,7 @@ export function hookState(
     node: node.name,
     fromVersion: attempt.from_version,
     toVersion: attempt.version,
+    timeoutMs: timeout,
   };
   return {
     state: 'running',

@@ -3,7 +3,7 @@ import type { Context } from '../context.ts';
 import type { ShadowedMember } from '../member.ts';
 import { isOwnAttempt, newAttempt, type Progress, stamped } from './attempt.ts';
 import { explainRebooting } from './draining.ts';
-import { explainChecking } from './health.ts';
+import { explainChecking } from './monitoring.ts';
 import { beginDrain } from './preparing.ts';
 
 /** Stands for a boot that has ended, and whose ID nobody wrote down. */

@@ -2,7 +2,7 @@ import type { Attempt, Baseline } from '@brupop/models/attempt';
 import { Label } from '@brupop/models/names';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
-import { isDaemon, isServing, summarize } from '../pods.ts';
+import { isDaemon, isServing, keepsCrashing, summarize } from '../pods.ts';
 import { blockedPods } from '../queue/order.ts';
 import { wholeSeconds } from '../wording.ts';
 import { type Progress, stamped, withHookDone } from './attempt.ts';
@@ -88,14 +88,14 @@ function baselineOf(context: Context, member: Member, disturbed: ReadonlySet<str
     // A Job's pods end by design, so their number says nothing about health.
     if (!owner || owner.kind === 'Job' || workloads.has(owner.uid)) continue;
     const pods = context.fleet.podsByOwner.get(owner.uid).filter((pod) => !pod.terminating);
-    const ready = pods.filter(isServing).length;
+    const ready = pods.filter((pod) => isServing(pod) && !keepsCrashing(pod, context.now)).length;
     const name = `${owner.kind} ${namespace}/${owner.name}`;
     workloads.set(owner.uid, { owner: owner.uid, name, ready, unready: pods.length - ready });
   }
   return {
     workloads: [...workloads.values()],
     daemons: member.pods.flatMap((pod) =>
-      pod.owner && isDaemon(pod) && isServing(pod) && !pod.component
+      pod.owner && isDaemon(pod) && isServing(pod) && !keepsCrashing(pod, context.now) && !pod.component
         ? { owner: pod.owner.uid, container: pod.container }
         : [],
     ),

@@ -8,7 +8,7 @@ import { claimOf, type Progress, stamped } from './attempt.ts';
 import { isOverdue } from './deadline.ts';
 import { explainRebooting } from './draining.ts';
 import { cancel, fail, rebootMayLand } from './ending.ts';
-import { explainChecking } from './health.ts';
+import { explainChecking } from './monitoring.ts';
 import { podsLeaving } from './leaving.ts';
 import { explainDraining } from './preparing.ts';
 import { agentFailure } from './staging.ts';

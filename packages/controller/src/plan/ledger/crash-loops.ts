@@ -3,11 +3,10 @@ import type { PodView } from '../../fleet/fleet.ts';
 import { isDisrupting } from '../attempt/attempt.ts';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
-import { isDaemon, isServing } from '../pods.ts';
+import { isDaemon, isServing, keepsCrashing, RESTARTS_OF_A_LOOP } from '../pods.ts';
 import { qualifiedName } from '../wording.ts';
 import { excuse, halt } from './releases.ts';
 
-const RESTARTS_OF_A_LOOP = 3;
 /** Long after its last reboot, a release is no likelier a cause than anything else. */
 const WATCHED_FOR_MS = 24 * 3_600_000;
 /** The pods of a DaemonSet or StatefulSet share an owner across templates; this tells the templates apart. */
@@ -81,8 +80,9 @@ function failsOnlyOn(
     .filter((other) => other.node && other.labels[REVISION_LABEL] === pod.labels[REVISION_LABEL]);
   const updated = siblings.filter((other) => versionUnder(context, other) === version);
   const others = siblings.filter((other) => versionUnder(context, other) !== version);
-  const crashing = updated.filter((other) => other.crashing).length;
-  if (crashing < updated.filter(isServing).length || others.some((other) => other.crashing)) return false;
+  const crashes = (other: PodView): boolean => keepsCrashing(other, context.now);
+  const running = updated.filter((other) => isServing(other) && !crashes(other));
+  if (updated.filter(crashes).length < running.length || others.some(crashes)) return false;
   if (others.some(isServing)) return true;
   // Its only pods may be the ones that we have just moved here from a node where they ran well.
   return members.some(

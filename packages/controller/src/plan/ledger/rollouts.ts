@@ -1,7 +1,7 @@
 import type { Attempt } from '@brupop/models/attempt';
 import type { Slot } from '@brupop/models/ledger';
 import type { Context } from '../context.ts';
-import { isFit, mayStart, type Standing } from '../queue/standing.ts';
+import { mayStart, type Standing } from '../queue/standing.ts';
 import { isInstallable } from '../queue/target.ts';
 import { compareVersions } from '../versions.ts';
 
@@ -36,7 +36,7 @@ export function settleRollouts(context: Context, standings: readonly Standing[],
     if (member.labelled && (isInstallable(target) || awaitsWave)) unfinished.add(member.rules.name);
     if (member.rules.schedule.kind !== 'trigger' || !standing.calendar.window.open) continue;
     const working = member.node.uid in ledger.slots && member.attempt?.phase !== 'Ended';
-    triggered ||= ledger.triggered ? working || (isFit(standing) && standing.stops.length === 0) : mayStart(standing);
+    triggered ||= (ledger.triggered !== undefined && working) || mayStart(standing);
   }
   ledger.triggered = triggered ? (ledger.triggered ?? context.timestamp) : undefined;
   ledger.rollouts = Object.fromEntries(Object.entries(ledger.rollouts).filter(([policy]) => unfinished.has(policy)));

@@ -1,3 +1,4 @@
+import type { Attempt } from '@brupop/models/attempt';
 import type { Explanation } from '@brupop/models/reasons';
 import { isStaged, isStaging, needsNoSlotYet } from '../attempt/attempt.ts';
 import type { Context } from '../context.ts';
@@ -53,7 +54,8 @@ export function admit(
     const suspicion = suspects.get(target.version);
     const refusal = budget.refusal(member, target);
     const free = !suspicion && !refusal;
-    const lastWord = free && staged ? (yieldTo(line.expected, ranked) ?? gateRefusal(context, ranked)) : undefined;
+    const lastWord =
+      free && staged ? (yieldTo(line.expected, ranked) ?? gateRefusal(context, ranked, attempt)) : undefined;
     if (free && staged && !lastWord) {
       budget.add({
         node: member.node,
@@ -85,7 +87,11 @@ function yieldTo(expected: Ranked | undefined, ranked: Ranked): Explanation | un
 }
 
 /** A bad release may be what closed the gate, so a rollback does not wait at it. */
-function gateRefusal(context: Context, { standing: { member, target } }: Ranked): Explanation | undefined {
-  const closed = target.purpose === 'Rollback' ? undefined : closedGate(context, member.rules.health.prometheus);
-  return closed && { reason: closed.reason, message: closed.message };
+function gateRefusal(
+  context: Context,
+  { standing: { member, target } }: Ranked,
+  attempt: Attempt,
+): Explanation | undefined {
+  if (target.purpose === 'Rollback') return undefined;
+  return closedGate(context, member.rules.health.prometheus, Date.parse(attempt.times.started))?.explanation;
 }

@@ -4,6 +4,7 @@ import type { NodeView } from '../../fleet/fleet.ts';
 import type { Rules } from '../../policy/rules.ts';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
+import { agentObstacle, departure } from '../obstacles.ts';
 import { counted, listSome, wholeSeconds } from '../wording.ts';
 import { domainOf } from './order.ts';
 import type { Target } from './target.ts';
@@ -39,10 +40,19 @@ export function limitOf(context: Context, { maxUnavailable }: Rules, nodes: numb
 export class Budget {
   readonly #context: Context;
   readonly #sizes = new Map<Rules, number>();
+  /** Nodes under a canary policy that are down or have lost their agent. */
+  readonly #ailing: Member[];
   readonly #groups = new Map<string, Holder[]>();
 
   constructor(context: Context, members: readonly Member[], holders: readonly Holder[]) {
     this.#context = context;
+    this.#ailing = members.filter(
+      (member) =>
+        member.rules.canary &&
+        member.labelled &&
+        !departure(member.node) &&
+        (!member.node.ready || agentObstacle(member)),
+    );
     for (const { rules, labelled } of members) this.#sizes.set(rules, (this.#sizes.get(rules) ?? 0) + Number(labelled));
     for (const holder of holders) this.add(holder);
   }
@@ -103,6 +113,14 @@ export class Budget {
     if (!canary) return undefined;
     const proved = this.#context.ledger.releases[version]?.canaries[name];
     if (proved && proved.successes >= canary.nodes) {
+      const ailing =
+        proved.successes === canary.nodes &&
+        this.#ailing.find(({ rules, node }) => rules === member.rules && node.version === version);
+      if (ailing)
+        return () => ({
+          reason: 'WaitingForCanary',
+          message: `The canary ${ailing.node.name} is not healthy on ${version}.`,
+        });
       if (this.#context.elapsed(proved.soaking_since, canary.soakMs)) return undefined;
       const until = wholeSeconds(Date.parse(proved.soaking_since) + canary.soakMs);
       return () => ({ reason: 'WaitingForCanary', message: `The canary nodes soak ${version} until ${until}.` });

@@ -55,8 +55,8 @@ function windowAt(context: Context, { schedule }: Rules, time: number): Opening 
 }
 
 /** The current opening or, while shut or frozen, the next one that no freeze covers. */
-export function nextOpening(context: Context, rules: Rules): Opening {
-  let time = context.now;
+export function nextOpening(context: Context, rules: Rules, at = context.now): Opening {
+  let time = at;
   // Each round passes one freeze, and the last finds none.
   for (let round = 0; round <= rules.freezes.length; round++) {
     const window = windowAt(context, rules, time);
@@ -69,7 +69,7 @@ export function nextOpening(context: Context, rules: Rules): Opening {
     }
     const ends = [window.closesAt ?? Infinity, ...rules.freezes.map(({ from }) => from).filter((from) => from > start)];
     const closesAt = Number.isFinite(Math.min(...ends)) ? Math.min(...ends) : undefined;
-    return start === context.now ? { open: true, closesAt } : { open: false, opensAt: start, closesAt };
+    return start === at ? { open: true, closesAt } : { open: false, opensAt: start, closesAt };
   }
   return { open: false };
 }

@@ -1,12 +1,12 @@
 import { Annotation } from '@brupop/models/names';
 import type { Explanation } from '@brupop/models/reasons';
-import type { BudgetView, PodView } from '../../fleet/fleet.ts';
+import type { BudgetView, Fleet, PodView } from '../../fleet/fleet.ts';
 import { isDisrupting } from '../attempt/attempt.ts';
 import type { Context } from '../context.ts';
 import { failuresOf, type Member } from '../member.ts';
-import { blockingBudget, summarize } from '../pods.ts';
+import { blockingBudget, budgetsOf, summarize } from '../pods.ts';
 import { compareVersions } from '../versions.ts';
-import { qualifiedName } from '../wording.ts';
+import { listSome, qualifiedName } from '../wording.ts';
 import type { Standing } from './standing.ts';
 
 /** A budget's status trails its pods by a moment. */
@@ -38,8 +38,11 @@ export function blockedPods(context: Context, member: Member, disturbed: Readonl
   return blocked;
 }
 
-export function describeBlock({ pod, budget }: BlockedPod): string {
-  return `PodDisruptionBudget ${qualifiedName(budget)} allows no disruption of pod ${qualifiedName(pod)}.`;
+export function describeBlock(fleet: Fleet, { pod, budget }: BlockedPod): string {
+  const all = budgetsOf(fleet, pod).map(qualifiedName);
+  return all.length > 1
+    ? `Pod ${qualifiedName(pod)} cannot be evicted, because several PodDisruptionBudgets select it: ${listSome(all.sort())}.`
+    : `PodDisruptionBudget ${qualifiedName(budget)} allows no disruption of pod ${qualifiedName(pod)}.`;
 }
 
 export interface Ranked {
@@ -64,7 +67,7 @@ export function rank(context: Context, standing: Standing, disturbed: ReadonlySe
   const { operator } = summarize(member.pods);
   return {
     standing,
-    goesLast: blocked && { reason: 'GoesLast', message: describeBlock(blocked) },
+    goesLast: blocked && { reason: 'GoesLast', message: describeBlock(context.fleet, blocked) },
     // A node that already holds a slot needs no other, and frees it by going on.
     urgency: member.slot ? 2 : Number(target.purpose !== 'Update'),
     failures: failuresOf(member),

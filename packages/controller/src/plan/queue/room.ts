@@ -4,9 +4,7 @@ import type { Member } from '../member.ts';
 import { summarize } from '../pods.ts';
 
 /** The unrequested CPU and memory of all nodes that take pods. A plain sum: it only catches what cannot fit at all. */
-export interface Room extends Resources {
-  nodes: number;
-}
+type Room = Resources;
 
 function spareOn(fleet: Fleet, node: NodeView): Resources {
   const { requested } = summarize(fleet.podsByNode.get(node.name));
@@ -22,11 +20,10 @@ function takesPods(fleet: Fleet, node: NodeView): boolean {
 }
 
 export function roomOf(fleet: Fleet): Room {
-  const room: Room = { nodes: 0, cpuMillis: 0, memoryBytes: 0 };
+  const room: Room = { cpuMillis: 0, memoryBytes: 0 };
   for (const node of fleet.nodes.values()) {
     if (!takesPods(fleet, node)) continue;
     const spare = spareOn(fleet, node);
-    room.nodes++;
     room.cpuMillis += spare.cpuMillis;
     room.memoryBytes += spare.memoryBytes;
   }
@@ -36,7 +33,7 @@ export function roomOf(fleet: Fleet): Room {
 export function lackOfRoom(fleet: Fleet, room: Room, { node, pods, rules }: Member): Explanation | undefined {
   // Karpenter keeps no spare room and adds it on demand, and a one-node cluster has accepted the outage.
   if (rules.drain.noRoom === 'Evict' || 'karpenter.sh/nodepool' in node.labels) return undefined;
-  if (room.nodes <= 1 || !takesPods(fleet, node)) return undefined;
+  if (fleet.nodes.size <= 1 || !takesPods(fleet, node)) return undefined;
   const own = spareOn(fleet, node);
   const needed = summarize(pods).requestedByMovable;
   const lacksCpu = needed.cpuMillis > room.cpuMillis - own.cpuMillis;

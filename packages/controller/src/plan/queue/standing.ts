@@ -32,7 +32,7 @@ export interface Standing {
 const NOTHING: readonly Explanation[] = [];
 
 /** Nothing is wrong with the node itself. */
-export function isFit({ target, obstacles, agent, backoff }: Standing): boolean {
+function isFit({ target, obstacles, agent, backoff }: Standing): boolean {
   return isInstallable(target) && obstacles.length === 0 && !agent && !backoff;
 }
 

@@ -1,4 +1,5 @@
 import type { Purpose } from '@brupop/models/attempt';
+import type { Halt } from '@brupop/models/ledger';
 import type { Explanation } from '@brupop/models/reasons';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
@@ -52,8 +53,12 @@ export function versionBans(context: Context, { rules }: Member, version: string
     bans.push({ reason: 'VersionDenied', message: `Policy ${rules.name} denies ${version}.` });
   }
   const halt = context.ledger.halts[version];
-  if (halt) bans.push({ reason: 'Halted', message: `${version} is halted: ${halt.message}` });
+  if (halt) bans.push(explainHalt(version, halt));
   return bans;
+}
+
+export function explainHalt(version: string, halt: Halt): Explanation {
+  return { reason: 'Halted', message: `${version} is halted: ${halt.message}` };
 }
 
 function maturityHolds(context: Context, member: Member, version: string, promotion: Promotion): Explanation[] {

@@ -11,17 +11,11 @@ import type { PolicyVerdict, Verdict } from '../types.ts';
 import { newestFirst } from '../versions.ts';
 import { counted, listSome, wholeSeconds } from '../wording.ts';
 import { conditionsFrom } from './conditions.ts';
+import { estimateFinish } from './estimate.ts';
 
 const MAX_LISTED = 20;
 
 type Phase = NonNullable<PolicyStatus['phase']>;
-
-/** How long `nodes` updates take at this budget, slow start included, when each holds its slot for `slotMs`. */
-export function rolloutDuration(nodes: number, budget: number, successes: number, slotMs: number): number {
-  let rounds = 0;
-  for (let done = 0; done < nodes; rounds++) done += Math.min(budget, 1 + successes + done);
-  return rounds * slotMs;
-}
 
 function countBy(
   verdicts: readonly Verdict[],
@@ -89,7 +83,7 @@ export function policyVerdict(
     unreachable: namesOf(left.filter(({ reasons }) => reasons[0].reason === 'RollbackUnreachable')),
     nextOpening: opening.opensAt === undefined ? undefined : wholeSeconds(opening.opensAt),
     nextClosing: opening.closesAt === undefined ? undefined : wholeSeconds(opening.closesAt),
-    estimatedFinish: moving ? estimateFinish(context, rules, left, holders, budget) : undefined,
+    estimatedFinish: moving ? finishOf(context, rules, left, holders, budget) : undefined,
     inForce: rules.inForce,
     conditions: conditionsFrom(
       conditions.map((condition) => ({ ...condition, observedGeneration })),
@@ -166,19 +160,19 @@ function commonestOf(left: readonly Verdict[]): Verdict | undefined {
   );
 }
 
-/** Counted from the last slot taken, not from now, so that it changes with the rollout and not with the clock. */
-function estimateFinish(
-  { ledger }: Context,
+function finishOf(
+  context: Context,
   rules: Rules,
   left: readonly Verdict[],
   holders: readonly Verdict[],
   budget: number,
 ): string | undefined {
-  const slotMs = ledger.slot_ms[rules.name];
-  if (slotMs === undefined || holders.length === 0) return undefined;
-  const lastSlot = Math.max(...holders.map(({ slotSince }) => slotSince ?? 0));
-  const going = left.filter(({ reasons }) => ['working', 'waiting'].includes(REASONS[reasons[0].reason].class));
-  return wholeSeconds(
-    lastSlot + rolloutDuration(going.length, budget, ledger.rollouts[rules.name]?.updated ?? 0, slotMs),
-  );
+  if (holders.length === 0) return undefined;
+  const finish = estimateFinish(context, rules, {
+    nodes: left.filter(({ reasons }) => ['working', 'waiting'].includes(REASONS[reasons[0].reason].class)).length,
+    budget,
+    lastSlot: Math.max(...holders.map(({ slotSince }) => slotSince ?? 0)),
+    keepsToWindows: holders.some(({ purpose }) => purpose === 'Update'),
+  });
+  return finish === undefined ? undefined : wholeSeconds(finish);
 }
