@@ -56,8 +56,8 @@ export class FaultProxy extends FaultInjector {
     const { host, port, certFile, keyFile } = this.#sandbox().controlPlane;
     const identity = { cert: readFileSync(certFile, 'utf8'), key: readFileSync(keyFile, 'utf8') };
     const target = { host, port, ca: identity.cert };
-    const relay = await relayOnPort(identity, { ...route, peer: 'kubernetes', target: () => target });
-    Object.assign(env, { KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: String(relay.port) });
+    const relay = await relayOnPort(host, identity, { ...route, peer: 'kubernetes', target: () => target });
+    env.KUBERNETES_SERVICE_PORT = String(relay.port);
     return relay;
   }
 
@@ -65,12 +65,12 @@ export class FaultProxy extends FaultInjector {
     const { BRUPOP_APISERVER_SERVICE_HOST: host, APISERVER_SERVICE_PORT: port, CA_FILE = '' } = env;
     if (!host?.startsWith('127.')) throw new Error('The agent has no loopback address for the apiserver.');
     const servername = `brupop-apiserver.${this.#sandbox().namespace}.svc`;
-    const relay = await relayOnPort(() => this.#servingCertificate(), {
+    const relay = await relayOnPort(host, () => this.#servingCertificate(), {
       ...route,
       peer: 'apiserver',
       target: () => ({ host, port, servername, ca: readFileSync(CA_FILE) }),
     });
-    Object.assign(env, { BRUPOP_APISERVER_SERVICE_HOST: '127.0.0.1', APISERVER_SERVICE_PORT: String(relay.port) });
+    env.APISERVER_SERVICE_PORT = String(relay.port);
     return relay;
   }
 

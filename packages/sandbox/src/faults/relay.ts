@@ -60,8 +60,9 @@ export async function relayOnSocket(socketPath: string, options: RelayOptions): 
   return attach(server, http, options);
 }
 
-/** Listens on 127.0.0.1, and presents the certificate of the server that it stands in front of. */
+/** Listens on a loopback address, and presents the certificate of the server that it stands in front of. */
 export async function relayOnPort(
+  address: string,
   identity: KeyPair | (() => Promise<KeyPair>),
   options: RelayOptions,
 ): Promise<Relay & { port: number }> {
@@ -70,6 +71,6 @@ export async function relayOnPort(
       ? { SNICallback: (_name, done) => void identity().then((pair) => done(null, createSecureContext(pair)), done) }
       : identity,
   );
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(0, address), 'listening');
   return { ...attach(server, https, options), port: (server.address() as AddressInfo).port };
 }
