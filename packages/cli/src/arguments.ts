@@ -59,7 +59,8 @@ export function reasonArgument(text: string): string {
   if (reason.length > MAX_REASON_LENGTH) {
     throw new InvalidArgumentError(`Keep it to ${MAX_REASON_LENGTH} characters: every waiting node repeats it.`);
   }
-  return reason;
+  // The annotation `paused: false` does not pause.
+  return reason.toLowerCase() === 'false' ? JSON.stringify(reason) : reason;
 }
 
 /** In epoch milliseconds: a duration back from now, a date in UTC, or a time with its offset. */
@@ -67,7 +68,8 @@ export function sinceArgument(text: string): number {
   const word = bare(text);
   if (!/^\d{4}-/.test(word)) return Date.now() - durationArgument(word);
   const time = /^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:[\d.]+)?(Z|[+-]\d\d:\d\d))?$/i.test(word) ? Date.parse(word) : NaN;
-  if (Number.isNaN(time)) {
+  // Date.parse turns 30 February into a day of March.
+  if (Number.isNaN(time) || new Date(word.slice(0, 10)).getUTCDate() !== Number(word.slice(8, 10))) {
     throw new InvalidArgumentError('Give a date such as 2027-01-31, or a time such as 2027-01-31T18:00Z.');
   }
   return time;

@@ -22,9 +22,10 @@ export function matchNode(typed: string, known: readonly string[]): string | und
   return matches[0];
 }
 
-export function requireNode(typed: string, known: readonly string[], what = 'node'): string {
-  const node = matchNode(typed, known);
-  if (node) return node;
+export function requireNode<T>(typed: string, nodes: ReadonlyMap<string, T>, what = 'node'): T {
+  const known = [...nodes.keys()];
+  const node = nodes.get(matchNode(typed, known) ?? typed);
+  if (node !== undefined) return node;
   const similar = known.filter((name) => name.includes(typed)).sort(naturalOrder);
   throw new CliError(`There is no ${what} named ${typed}.`, {
     hint: similar.length > 0 ? `Similar names: ${listed(similar)}.` : 'Run `kubectl get nodes` for the names.',

@@ -43,8 +43,7 @@ export async function buildProgram(name: string, args: string[]): Promise<Comman
   const entries = Object.entries(COMMANDS).filter(([key]) => key === wanted || !Object.hasOwn(COMMANDS, wanted));
 
   const program = rootCommand(name);
-  const loaded = await Promise.all(entries.map(async ([, { group, load }]) => (await load()).helpGroup(group)));
-  for (const command of loaded) program.addCommand(command);
+  for (const [, { group, load }] of entries) program.addCommand((await load()).helpGroup(group));
   program
     .commandsGroup('Other:')
     .helpCommand('help [command]', 'Show the help of a command')

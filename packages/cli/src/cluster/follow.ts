@@ -1,14 +1,13 @@
+import { ledgerView } from '@brupop/controller/fleet/ledger-view';
+import { policyView, shadowView } from '@brupop/controller/fleet/small-views';
 import { type CacheOptions, WatchCache } from '@brupop/kube/cache';
 import { collectionPath, Resources } from '@brupop/kube/paths';
 import { Wakeup } from '@brupop/kube/wakeup';
 import type { KubeObject } from '@brupop/kube/wire';
 import { LEADER_LEASE, LEDGER_NAME } from '@brupop/models/names';
-import type { Policy } from '@brupop/models/policy';
-import type { Shadow } from '@brupop/models/shadow';
 import { sleep } from '@brupop/runtime/clock';
 import { silentLogger } from '@brupop/runtime/log';
 import type { Connection } from './connect.ts';
-import { ledgerViewOf } from './ledger.ts';
 import {
   type Lease,
   leaderOf,
@@ -17,7 +16,6 @@ import {
   readPolicies,
   requireOperator,
   type Snapshot,
-  withoutManagedFields,
 } from './snapshot.ts';
 
 /** The times on the screen move, and a Lease runs out, with no event. */
@@ -45,10 +43,10 @@ export async function* followSnapshots(connection: Connection, signal: AbortSign
     source: Pick<CacheOptions<Wire, View>, 'resource' | 'namespace' | 'name' | 'trim'>,
   ): WatchCache<Wire, View> =>
     new WatchCache({ client, logger, onChange: wakeup.call, onHealth: wakeup.call, ...source });
-  const shadows = cache({ resource: Resources.shadows, namespace, trim: withoutManagedFields<Shadow> });
-  const policies = cache({ resource: Resources.policies, trim: withoutManagedFields<Policy> });
-  const ledger = cache({ resource: Resources.configMaps, namespace, name: LEDGER_NAME, trim: ledgerViewOf });
-  const lease = cache({ resource: Resources.leases, namespace, name: LEADER_LEASE, trim: withoutManagedFields<Lease> });
+  const shadows = cache({ resource: Resources.shadows, namespace, trim: shadowView });
+  const policies = cache({ resource: Resources.policies, trim: policyView });
+  const ledger = cache({ resource: Resources.configMaps, namespace, name: LEDGER_NAME, trim: ledgerView });
+  const lease = cache({ resource: Resources.leases, namespace, name: LEADER_LEASE, trim: (stored: Lease) => stored });
   const caches = [shadows, ledger, lease, ...(storedPolicies ? [policies] : [])];
 
   const stop = new AbortController();

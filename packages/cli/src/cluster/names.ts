@@ -1,6 +1,7 @@
 import { collectionPath, Resources } from '@brupop/kube/paths';
 import type { KubeObject } from '@brupop/kube/wire';
 import { nodeNameOf } from '@brupop/models/names';
+import { requireNode } from '../node-names.ts';
 import type { Connection } from './connect.ts';
 
 const METADATA_ONLY = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
@@ -10,4 +11,9 @@ export async function listNames({ client, namespace }: Connection, kind: 'node' 
   const path = kind === 'node' ? collectionPath(Resources.shadows, namespace) : collectionPath(Resources.policies);
   const objects = await client.list<KubeObject>(path, { headers: METADATA_ONLY, pageSize: 1000 });
   return objects.map(({ metadata }) => (kind === 'node' ? nodeNameOf(metadata.name) : metadata.name));
+}
+
+export async function requireLabelledNode(connection: Connection, typed: string): Promise<string> {
+  const names = await listNames(connection, 'node');
+  return requireNode(typed, new Map(names.map((name) => [name, name])), 'labelled node');
 }

@@ -1,4 +1,5 @@
 import type { LedgerView } from '@brupop/controller/fleet/fleet';
+import { ledgerView, type WireLedger } from '@brupop/controller/fleet/ledger-view';
 import { isNotFound } from '@brupop/kube/errors';
 import { collectionPath, objectPath, Resources } from '@brupop/kube/paths';
 import type { KubeObject } from '@brupop/kube/wire';
@@ -7,7 +8,6 @@ import type { Policy } from '@brupop/models/policy';
 import type { Shadow } from '@brupop/models/shadow';
 import { CliError } from '../errors.ts';
 import type { Connection } from './connect.ts';
-import { ledgerViewOf } from './ledger.ts';
 
 /** What the controller has published. It costs no list of Nodes or pods. */
 export interface Snapshot {
@@ -38,8 +38,8 @@ export async function readLeader({ client, namespace }: Connection): Promise<str
 }
 
 export async function readLedger({ client, namespace }: Connection): Promise<LedgerView | undefined> {
-  const stored = await client.getOrUndefined<KubeObject>(objectPath(Resources.configMaps, LEDGER_NAME, namespace));
-  return stored && ledgerViewOf(stored);
+  const stored = await client.getOrUndefined<WireLedger>(objectPath(Resources.configMaps, LEDGER_NAME, namespace));
+  return stored && ledgerView(stored);
 }
 
 /** Undefined where there is no such CRD, as under upstream. */
@@ -61,10 +61,6 @@ export function notInNamespace({ namespace, context }: Connection): CliError {
 /** A wrong namespace would otherwise look like a fleet with nothing to do. */
 export function requireOperator(connection: Connection, { shadows, ledger }: Snapshot): void {
   if (shadows.length === 0 && !ledger) throw notInNamespace(connection);
-}
-
-export function withoutManagedFields<T extends KubeObject>(object: T): T {
-  return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
 }
 
 export async function readSnapshot(connection: Connection): Promise<Snapshot> {

@@ -2,9 +2,9 @@ import { latestTime } from '@brupop/controller/history/page';
 import { readHistory } from '@brupop/controller/history/read';
 import type { Command } from 'commander';
 import { connect } from '../cluster/connect.ts';
-import { listNames } from '../cluster/names.ts';
+import { requireLabelledNode } from '../cluster/names.ts';
 import { notInNamespace, readLedger } from '../cluster/snapshot.ts';
-import { matchNode, requireNode } from '../node-names.ts';
+import { matchNode } from '../node-names.ts';
 import { counted, listed, utc } from '../terminal/phrases.ts';
 import { type DataFormat, formatData, print, say, screenWidth, warn } from '../terminal/print.ts';
 import { historyCsv } from './csv.ts';
@@ -30,8 +30,7 @@ export async function runHistory(typed: string | undefined, flags: HistoryFlags,
   }
 
   const recorded = [...new Set(history.records.map((record) => record.node))];
-  const node =
-    typed && (matchNode(typed, recorded) ?? requireNode(typed, await listNames(connection, 'node'), 'labelled node'));
+  const node = typed && (matchNode(typed, recorded) ?? (await requireLabelledNode(connection, typed)));
   const records = history.records.filter(
     (record) =>
       (!node || record.node === node) && latestTime(record) >= (since ?? 0) && (!failed || record.outcome === 'Failed'),

@@ -1,10 +1,11 @@
+import { pauseOf } from '@brupop/controller/plan/context';
 import type { Purpose } from '@brupop/models/attempt';
 import type { Expedite, Halt } from '@brupop/models/ledger';
 import { nodeNameOf } from '@brupop/models/names';
 import type { PolicyStatus } from '@brupop/models/policy-status';
 import type { ReasonClass } from '@brupop/models/reasons';
 import type { Shadow } from '@brupop/models/shadow';
-import { expediteOf, pauseOf } from '../cluster/ledger.ts';
+import { expediteOf } from '../cluster/expedite.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 import { classOf, naturalOrder } from '../terminal/phrases.ts';
 
@@ -88,8 +89,10 @@ function phaseOf(nodes: readonly NodeSummary[], paused: boolean, halted: boolean
   if (halted || behind.some((node) => node.reason === 'Halted')) return 'Halted';
   if (behind.some((node) => node.class === 'working')) return 'Updating';
   if (behind.every((node) => node.reason === 'Paused')) return 'Paused';
-  if (behind.some((node) => node.reason === 'WaitingForSlot') && behind.every((node) => node.class === 'waiting')) {
-    return 'Updating';
+  // Nodes that only queue are between two updates, unless a slot holder is stuck.
+  const queued = (node: NodeSummary): boolean => node.reason === 'WaitingForSlot' || node.reason === 'SlowStart';
+  if (behind.some(queued)) {
+    return behind.some((node) => node.slotSince && node.class !== 'waiting') ? 'Blocked' : 'Updating';
   }
   return behind.some((node) => node.class === 'waiting') ? 'Waiting' : 'Blocked';
 }
@@ -101,7 +104,7 @@ export function summarize(snapshot: Snapshot, now: number): Summary {
   const policies = snapshot.policies
     .map(({ metadata, status }) => ({ name: metadata.name, ...status }))
     .sort((a, b) => naturalOrder(a.name, b.name));
-  const paused = pauseOf(snapshot.ledger);
+  const paused = snapshot.ledger && pauseOf(snapshot.ledger);
   const phase = phaseOf(
     nodes,
     paused !== undefined,

@@ -6,8 +6,9 @@ import { CLASS_TONES, counted, listed, moment, number, roughly, sentence, versio
 import { reasonsView } from './reasons-view.ts';
 import type { NodeSummary, Phase, Summary } from './summary.ts';
 
-/** A larger fleet gets a row for its slot holders only, and no more rows than this. */
+/** A larger fleet gets rows only for the nodes that have held a slot longest. */
 const MAX_ROWS = 10;
+const MAX_HOLDERS = 6;
 const BAR_WIDTH = 40;
 
 export const NO_LEADER =
@@ -82,11 +83,11 @@ function overview(summary: Summary, { now, width }: StatusOptions): Line[] {
       `  kubectl label node NODE ${Label.interfaceVersion}=${INTERFACE_VERSION}`,
     ];
   }
-  const versions = Object.entries(summary.versions).map(([version, count]) => `${version} on ${number(count)}`);
+  const versions = Object.entries(summary.versions).map(([version, count]) => `${number(count)} on ${version}`);
   return [
     title,
     progressBar(summary, width),
-    ...(versions.length > 0 ? paragraph(toned('dim', `Running ${listed(versions, 6)}`), width) : []),
+    ...(versions.length > 0 ? paragraph(toned('dim', listed(versions, 6)), width) : []),
   ];
 }
 
@@ -104,7 +105,7 @@ export function notices(summary: Summary, now: number): { label: string; tone: T
     const upstream = summary.total > 0 && summary.nodes.every((node) => node.policy === undefined);
     found.push({ label: 'Warning', tone: 'bad', text: upstream ? RUNS_UPSTREAM : NO_LEADER });
   }
-  if (paused !== undefined) found.push({ label: 'Paused', tone: 'warn', text: sentence(paused || 'No reason given') });
+  if (paused !== undefined) found.push({ label: 'Paused', tone: 'warn', text: sentence(paused) });
   for (const { version, since, message, rollback_to } of summary.halts) {
     const back = rollback_to ? ` Its nodes go back to ${rollback_to}.` : '';
     const text = `${version}, ${roughly(now - Date.parse(since))} ago. ${sentence(message)}${back}`;
@@ -133,7 +134,7 @@ function nodesView({ nodes }: Summary, { now, width, all }: StatusOptions): Line
   const heldFor = ({ slotSince }: NodeSummary): number => now - Date.parse(slotSince ?? '');
   const everyNode = all === true || nodes.length <= MAX_ROWS;
   const wanted = everyNode ? nodes : nodes.filter((node) => node.slotSince).sort((a, b) => heldFor(b) - heldFor(a));
-  const shown = everyNode ? wanted : wanted.slice(0, MAX_ROWS);
+  const shown = everyNode ? wanted : wanted.slice(0, MAX_HOLDERS);
   const rows = shown.map((node) => [
     shortName(node.name),
     versionChange(node.version, node.target),

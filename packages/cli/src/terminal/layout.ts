@@ -4,6 +4,7 @@ const GAP = 2;
 /** A last column narrower than this moves to a line of its own. */
 const NARROWEST_PROSE = 24;
 const HANGING_INDENT = 4;
+const LONGEST_COMMAND = 160;
 
 export function widthOf(line: Line): number {
   return spansOf(line).reduce((sum, span) => sum + printable(textOf(span)).length, 0);
@@ -13,10 +14,10 @@ export function indent(lines: readonly Line[], columns = 2): Line[] {
   return lines.map((line) => [' '.repeat(columns), ...spansOf(line)]);
 }
 
-/** Breaks between words only. Names and `commands` stay whole where they fit, so that they can be copied. */
+/** Breaks between words only. Names and `commands` stay whole even if too long, so that they can be copied. */
 function breakLines(text: string, width: number): string[] {
   const words = (printable(text).match(/(?:`[^`]*`|\S)+/g) ?? []).flatMap((word) =>
-    word.length > width ? word.split(' ') : word,
+    word.length > LONGEST_COMMAND ? word.split(' ') : word,
   );
   const lines: string[] = [];
   let line = '';
