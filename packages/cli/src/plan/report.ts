@@ -6,7 +6,7 @@ import { qualifiedName } from '@brupop/controller/plan/wording';
 import { resolvePolicies } from '@brupop/controller/policy/resolve';
 import type { Purpose } from '@brupop/models/attempt';
 import type { Policy } from '@brupop/models/policy';
-import { expediteOf } from '../cluster/expedite.ts';
+import { expediteOf } from '../cluster/ledger.ts';
 import type { Standing } from '../status/reasons-view.ts';
 import { classOf, naturalOrder } from '../terminal/phrases.ts';
 

@@ -1,11 +1,10 @@
-import { pauseOf } from '@brupop/controller/plan/context';
 import type { Purpose } from '@brupop/models/attempt';
 import type { Expedite, Halt } from '@brupop/models/ledger';
 import { nodeNameOf } from '@brupop/models/names';
 import type { PolicyStatus } from '@brupop/models/policy-status';
 import type { ReasonClass } from '@brupop/models/reasons';
 import type { Shadow } from '@brupop/models/shadow';
-import { expediteOf } from '../cluster/expedite.ts';
+import { expediteOf, pauseOf } from '../cluster/ledger.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 import { classOf, naturalOrder } from '../terminal/phrases.ts';
 
@@ -104,7 +103,7 @@ export function summarize(snapshot: Snapshot, now: number): Summary {
   const policies = snapshot.policies
     .map(({ metadata, status }) => ({ name: metadata.name, ...status }))
     .sort((a, b) => naturalOrder(a.name, b.name));
-  const paused = snapshot.ledger && pauseOf(snapshot.ledger);
+  const paused = pauseOf(snapshot.ledger);
   const phase = phaseOf(
     nodes,
     paused !== undefined,

@@ -4,7 +4,7 @@ import { compareVersions, meetsTarget } from '@brupop/controller/plan/versions';
 import { readControllerDefaults } from '@brupop/controller/policy/defaults';
 import { resolvePolicies } from '@brupop/controller/policy/resolve';
 import type { Rules } from '@brupop/controller/policy/rules';
-import { expediteOf } from '../cluster/expedite.ts';
+import { expediteOf } from '../cluster/ledger.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 import { counted, listed, sentence, utc } from '../terminal/phrases.ts';
 

@@ -3,7 +3,7 @@ import { Annotation } from '@brupop/models/names';
 import type { Command } from 'commander';
 import type { Budget } from '../arguments.ts';
 import { connect, type Connection } from '../cluster/connect.ts';
-import { expediteOf } from '../cluster/expedite.ts';
+import { expediteOf } from '../cluster/ledger.ts';
 import { readSnapshot } from '../cluster/snapshot.ts';
 import { CliError, ExitCode } from '../errors.ts';
 import { previewPlan, readPreviewInput } from '../plan/preview.ts';
