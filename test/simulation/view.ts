@@ -22,7 +22,7 @@ class Index<T> implements Groups<T> {
   }
 }
 
-type Watched = Omit<Fleet, 'evictions' | 'gates' | 'jobErrors' | 'operator'>;
+type Unwatched = Pick<Fleet, 'evictions' | 'gates' | 'jobErrors' | 'operator'>;
 
 /** One controller's caches. Each kind has a watch of its own, which keeps its order but may fall behind the others. */
 export class View {
@@ -47,8 +47,9 @@ export class View {
     stage.cluster.watchers.add(this.#receive);
   }
 
-  get watched(): Watched {
+  fleet({ evictions, gates, jobErrors, operator }: Unwatched): Fleet {
     return {
+ evictions, gates, jobErrors, operator,
       nodes: this.#tables.node,
       departed: this.#departed,
       shadows: this.#tables.shadow,

@@ -1,0 +1,177 @@
+import type { EvictionAnswer, Fleet, GateAnswer, PodView } from '@brupop/controller/fleet/fleet';
+import { gateKey } from '@brupop/controller/plan/gates';
+import { mayFreeSlot } from '@brupop/controller/plan/ledger/slots';
+import { mayPermit } from '@brupop/controller/plan/permit';
+import { plan } from '@brupop/controller/plan/plan';
+import type { Action, LedgerWrite, Step } from '@brupop/controller/plan/types';
+import { backoffMs } from '@brupop/runtime/backoff';
+import type { Mishap } from './agent-process.ts';
+import { LEDGER } from './cluster.ts';
+import type { Stage } from './stage.ts';
+import { View } from './view.ts';
+import { evictionAnswer, write, writeLedger } from './writes.ts';
+
+/** Yields each request, to be made a moment later, and is told whether it succeeded. */
+type Work = Generator<{ name: string; run: () => boolean }, boolean, boolean>;
+
+export const LEASE_MS = 15_000;
+const DEPOSED_MS = 50;
+const RETRY = { firstMs: 50, maxMs: 2 * 60_000 };
+const NO_JOB_ERRORS = new Map<string, string>();
+
+/** One leader: the real planner, on caches that may be stale, with its requests interleaved at random. */
+export class Controller {
+  readonly view: View;
+  /** Strikes the request after `skip` others. */
+  mishap: (Mishap & { skip: number }) | undefined;
+  readonly #stage: Stage;
+  readonly #evict: (pod: PodView) => boolean;
+  readonly #onLoss: () => void;
+  readonly #upSince: number;
+  readonly #evictions = new Map<string, EvictionAnswer>();
+  readonly #gates = new Map<string, GateAnswer>();
+  /** Nodes, or the ledger, with requests under way or a back-off running. */
+  readonly #busy = new Set<string>();
+  readonly #failures = new Map<string, number>();
+  #planDue = false;
+  #alarm: { at: number; cancel: () => void } | undefined;
+  #frozenUntil = 0;
+  #diesAt = Infinity;
+
+  /** `onLoss` is called when it stops renewing its lease. */
+  constructor(stage: Stage, evict: (pod: PodView) => boolean, onLoss: () => void) {
+    this.#stage = stage;
+    this.#evict = evict;
+    this.#onLoss = onLoss;
+    this.#upSince = stage.timeline.now();
+    this.view = new View(stage, () => this.#wake());
+    this.#wake();
+  }
+
+  #after(ms: number, callback: () => void): () => void {
+    const { timeline } = this.#stage;
+    return timeline.after(ms, () => {
+      const frozenMs = this.#frozenUntil - timeline.now();
+      if (timeline.now() >= this.#diesAt) this.view.close();
+      else if (frozenMs > 0) this.#after(frozenMs, callback);
+      else callback();
+    });
+  }
+
+  #wake(): void {
+    if (this.#planDue) return;
+    this.#planDue = true;
+    this.#after(1 + this.#stage.random() * 8, () => this.#plan());
+  }
+
+  #plan(): void {
+    this.#planDue = false;
+    const now = this.#stage.timeline.now();
+    const operator = { upSince: this.#upSince };
+    const fleet = this.view.fleet({ evictions: this.#evictions, gates: this.#gates, jobErrors: NO_JOB_ERRORS, operator });
+    const { steps, ledger, gates, wakeAt } = plan(fleet, this.view.policies, now);
+
+    if (ledger) this.#begin(LEDGER, this.#writeLedger(ledger));
+    for (const step of steps) this.#begin(step.node, this.#takeStep(fleet, step));
+    for (const gate of gates) {
+      this.#gates.set(gateKey(gate), { askedAt: now, state: this.#stage.gateFiring ? 'firing' : 'open', detail: '' });
+      this.#wake();
+    }
+    if (wakeAt === this.#alarm?.at) return;
+    this.#alarm?.cancel();
+    this.#alarm = wakeAt === undefined ? undefined : { at: wakeAt, cancel: this.#after(wakeAt - now, () => this.#wake()) };
+  }
+
+  *#writeLedger(change: LedgerWrite): Work {
+    const nodes = this.#stage.cluster.tables.node;
+    const mayFree = ({ name, uid, vanished }: LedgerWrite['freed'][number]) => {
+      const node = nodes.get(name);
+      return node?.uid !== uid || (!vanished && mayFreeSlot(node));
+    };
+    if (change.freed.length > 0 && !(yield { name: 'read', run: () => change.freed.every(mayFree) })) return false;
+    return yield { name: 'ledger', run: () => writeLedger(this.#stage, change) };
+  }
+
+  *#takeStep(fleet: Fleet, { node, actions }: Step): Work {
+    for (const action of actions) {
+      if (!(yield* this.#act(fleet, node, action))) return false;
+    }
+    return true;
+  }
+
+  *#act(fleet: Fleet, name: string, action: Action): Work {
+    const { cluster, timeline } = this.#stage;
+    if (action.kind === 'evict') {
+      for (const eviction of action.evictions) {
+        const { pod } = eviction;
+        const run = () => {
+          this.#evictions.set(pod.uid, evictionAnswer(eviction, action.attempt, this.#evict(pod), timeline.now()));
+          return true;
+        };
+        yield { name: `evict ${pod.name}`, run };
+      }
+      return true;
+    }
+    if (action.kind === 'permit') {
+      const run = () => {
+        const node = cluster.tables.node.get(name);
+        const reads = node && { node, pods: cluster.pods((pod) => pod.node === name), ledger: cluster.ledger };
+        return reads !== undefined && mayPermit(fleet, action.spec.attempt!, reads, timeline.now());
+      };
+      if (!(yield { name: 'read', run })) return false;
+    }
+    return yield { name: `${action.kind} ${name}`, run: () => write(this.#stage, name, action) };
+  }
+
+  #begin(key: string, work: Work): void {
+    if (this.#busy.has(key)) return;
+    this.#busy.add(key);
+    this.#continue(key, work, true);
+  }
+
+  #continue(key: string, work: Work, result: boolean): void {
+    const { random } = this.#stage;
+    const next = work.next(result);
+    if (!next.done) {
+      this.#after(random() * 3, () => this.#request(next.value, (succeeded) => this.#continue(key, work, succeeded)));
+      return;
+    }
+    const failures = next.value ? 0 : (this.#failures.get(key) ?? 0) + 1;
+    this.#failures.set(key, failures);
+    const release = () => {
+      this.#busy.delete(key);
+      this.#wake();
+    };
+    if (next.value) release();
+    else this.#after(backoffMs(failures, RETRY, random), release);
+  }
+
+  #request({ name, run }: { name: string; run: () => boolean }, then: (succeeded: boolean) => void): void {
+    const { mishap } = this;
+    if (!mishap || mishap.skip-- > 0) return then(run());
+    this.mishap = undefined;
+    const { timeline, tell } = this.#stage;
+    const { kind, ms } = mishap;
+    tell?.(`controller: ${kind} ${name}`);
+
+    const result = (kind === 'crash-after' || kind === 'lose-reply' || kind === 'freeze-after') && run();
+    if (kind === 'land-late') timeline.after(ms, run);
+    if (kind === 'crash-before' || kind === 'crash-after') return this.#lose(0);
+    if (kind !== 'freeze-before' && kind !== 'freeze-after') return then(false);
+    this.#freeze(ms);
+    this.#after(0, () => then(kind === 'freeze-before' ? run() : result));
+  }
+
+  /** Past its lease it is deposed, but on waking it acts for a moment, on what it knew, before it finds that out. */
+  #freeze(ms: number): void {
+    this.#frozenUntil = this.#stage.timeline.now() + ms;
+    if (ms < LEASE_MS) return;
+    this.view.close();
+    this.#lose(ms + DEPOSED_MS);
+  }
+
+  #lose(afterMs: number): void {
+    if (this.#diesAt === Infinity) this.#onLoss();
+    this.#diesAt = Math.min(this.#diesAt, this.#stage.timeline.now() + afterMs);
+  }
+}
