@@ -1,21 +1,35 @@
 import type { EvictionAnswer, Fleet, GateAnswer, PodView } from '@brupop/controller/fleet/fleet';
+import { answerOf } from '@brupop/controller/plan/eviction-answer';
 import { gateKey } from '@brupop/controller/plan/gates';
 import { mayFreeSlot } from '@brupop/controller/plan/ledger/slots';
 import { mayPermit } from '@brupop/controller/plan/permit';
 import { plan } from '@brupop/controller/plan/plan';
-import type { Action, LedgerWrite, Step } from '@brupop/controller/plan/types';
+import type { Action, LedgerWrite, PolicyVerdict, Step } from '@brupop/controller/plan/types';
 import { backoffMs } from '@brupop/runtime/backoff';
 import type { Mishap } from './agent-process.ts';
-import { LEDGER } from './cluster.ts';
+import { type Kind, LEDGER } from './cluster.ts';
 import type { Stage } from './stage.ts';
 import { View } from './view.ts';
-import { evictionAnswer, write, writeLedger } from './writes.ts';
+import { write, writeLedger } from './writes.ts';
+
+interface Request {
+  name: string;
+  run: () => boolean;
+  /** The reply, or the read that follows a conflict, brings this object's cache up to date. */
+  object?: [Kind, string];
+}
+
+function objectOf(node: string, action: Action): Request['object'] {
+  if (action.kind === 'runHook') return ['job', `${action.run.source.namespace}/${action.run.job}`];
+  return action.kind === 'record' ? undefined : [action.kind === 'patchNode' ? 'node' : 'shadow', node];
+}
 
 /** Yields each request, to be made a moment later, and is told whether it succeeded. */
-type Work = Generator<{ name: string; run: () => boolean }, boolean, boolean>;
+type Work = Generator<Request, boolean, boolean>;
 
 export const LEASE_MS = 15_000;
 const DEPOSED_MS = 50;
+const POLICY_STATUS_EVERY_MS = 60_000;
 const RETRY = { firstMs: 50, maxMs: 2 * 60_000 };
 const NO_JOB_ERRORS = new Map<string, string>();
 
@@ -35,6 +49,7 @@ export class Controller {
   readonly #failures = new Map<string, number>();
   #planDue = false;
   #alarm: { at: number; cancel: () => void } | undefined;
+  #publishAt = 0;
   #frozenUntil = 0;
   #diesAt = Infinity;
 
@@ -69,8 +84,9 @@ export class Controller {
     const now = this.#stage.timeline.now();
     const operator = { upSince: this.#upSince };
     const fleet = this.view.fleet({ evictions: this.#evictions, gates: this.#gates, jobErrors: NO_JOB_ERRORS, operator });
-    const { steps, ledger, gates, wakeAt } = plan(fleet, this.view.policies, now);
+    const { steps, ledger, gates, policies, wakeAt } = plan(fleet, this.view.policies, now);
 
+    this.#publish(policies, now);
     if (ledger) this.#begin(LEDGER, this.#writeLedger(ledger));
     for (const step of steps) this.#begin(step.node, this.#takeStep(fleet, step));
     for (const gate of gates) {
@@ -82,14 +98,22 @@ export class Controller {
     this.#alarm = wakeAt === undefined ? undefined : { at: wakeAt, cancel: this.#after(wakeAt - now, () => this.#wake()) };
   }
 
+  /** Seldom, since nothing is decided by a policy's status. It is written to show that it comes to rest. */
+  #publish(policies: PolicyVerdict[], now: number): void {
+    if (now < this.#publishAt) return;
+    this.#publishAt = now + POLICY_STATUS_EVERY_MS;
+    for (const { name, status, changed } of policies) {
+      if (changed) this.#stage.cluster.update('policy', name, { status }, 'controller');
+    }
+  }
+
   *#writeLedger(change: LedgerWrite): Work {
-    const nodes = this.#stage.cluster.tables.node;
     const mayFree = ({ name, uid, vanished }: LedgerWrite['freed'][number]) => {
-      const node = nodes.get(name);
-      return node?.uid !== uid || (!vanished && mayFreeSlot(node));
+      const node = this.view.reread('node', name);
+      return node?.uid === uid ? !vanished && mayFreeSlot(node) : vanished;
     };
     if (change.freed.length > 0 && !(yield { name: 'read', run: () => change.freed.every(mayFree) })) return false;
-    return yield { name: 'ledger', run: () => writeLedger(this.#stage, change) };
+    return yield { name: 'ledger', run: () => writeLedger(this.#stage, change), object: ['ledger', LEDGER] };
   }
 
   *#takeStep(fleet: Fleet, { node, actions }: Step): Work {
@@ -100,27 +124,31 @@ export class Controller {
   }
 
   *#act(fleet: Fleet, name: string, action: Action): Work {
-    const { cluster, timeline } = this.#stage;
+    const { cluster, timeline, random } = this.#stage;
     if (action.kind === 'evict') {
       for (const eviction of action.evictions) {
         const { pod } = eviction;
         const run = () => {
-          this.#evictions.set(pod.uid, evictionAnswer(eviction, action.attempt, this.#evict(pod), timeline.now()));
+          const reply = { result: this.#evict(pod) ? 'accepted' : 'budget', message: '' } as const;
+          const previous = this.#evictions.get(pod.uid);
+          this.#evictions.set(pod.uid, answerOf(eviction, action.attempt, reply, previous, timeline.now(), random()));
           return true;
         };
-        yield { name: `evict ${pod.name}`, run };
+        yield { name: 'evict', run };
       }
       return true;
     }
     if (action.kind === 'permit') {
       const run = () => {
-        const node = cluster.tables.node.get(name);
-        const reads = node && { node, pods: cluster.pods((pod) => pod.node === name), ledger: cluster.ledger };
+        const [node, ledger] = [this.view.reread('node', name), this.view.reread('ledger', LEDGER)!];
+        const pods = cluster.pods((pod) => pod.node === name);
+        for (const { uid } of pods) this.view.reread('pod', uid);
+        const reads = node && { node, pods, ledger };
         return reads !== undefined && mayPermit(fleet, action.spec.attempt!, reads, timeline.now());
       };
       if (!(yield { name: 'read', run })) return false;
     }
-    return yield { name: `${action.kind} ${name}`, run: () => write(this.#stage, name, action) };
+    return yield { name: action.kind, run: () => write(this.#stage, name, action), object: objectOf(name, action) };
   }
 
   #begin(key: string, work: Work): void {
@@ -146,9 +174,13 @@ export class Controller {
     else this.#after(backoffMs(failures, RETRY, random), release);
   }
 
-  #request({ name, run }: { name: string; run: () => boolean }, then: (succeeded: boolean) => void): void {
+  #request({ name, run, object }: Request, then: (succeeded: boolean) => void): void {
     const { mishap } = this;
-    if (!mishap || mishap.skip-- > 0) return then(run());
+    if (!mishap || mishap.skip-- > 0) {
+      const succeeded = run();
+      if (object) this.view.reread(...object);
+      return then(succeeded);
+    }
     this.mishap = undefined;
     const { timeline, tell } = this.#stage;
     const { kind, ms } = mishap;

@@ -173,14 +173,14 @@ export class Machine {
     if (!node) return;
     if (!this.#kubeletRuns) return this.#expectHeartbeat();
     const { cluster, timeline } = this.#stage;
-    const rebooted = node.bootId !== host.bootId;
-    if (node.ready && !rebooted) return;
     const status = { ready: true, readySince: node.ready ? node.readySince : timeline.now() };
-    cluster.update('node', this.name, { ...status, bootId: host.bootId, version: host.version }, 'kubernetes');
+    const news = !node.ready || node.bootId !== host.bootId;
+    if (news) cluster.update('node', this.name, { ...status, bootId: host.bootId, version: host.version }, 'kubernetes');
     // Until then, the pods still show the readiness of containers that the reboot ended.
     timeline.after(500, () => {
       if (!this.#kubeletRuns) return;
-      for (const { uid, component, owner } of this.#pods()) {
+      for (const { uid, component, owner, ready } of this.#pods()) {
+        if (ready && !news) continue;
         const fault = component ? 'agent-dead' : 'pods-crash';
         startContainer(this.#stage, uid, host.releaseFault === fault || this.#isBroken(owner!.uid));
       }

@@ -73,7 +73,7 @@ export class Referee {
   }
 
   #judge(change: Change): void {
-    if (change.kind === 'policy' && change.after) this.#noteBudget(change.key, change.after.spec);
+    if (change.kind === 'policy' && change.by === 'admin' && change.after) this.#noteBudget(change.key, change.after.spec);
     if (change.kind === 'ledger' && change.by === 'controller') this.#judgeLedger(change.before!.data, change.after!.data);
     const machine = this.#machines.get(change.key);
     if (!machine) return;

@@ -1,6 +1,6 @@
 import type { BudgetView, Fleet, Groups, NodeView, PodView } from '@brupop/controller/fleet/fleet';
 import type { Policy } from '@brupop/models/policy';
-import { type Change, emptyTables, type Kind, LEDGER } from './cluster.ts';
+import { type Change, emptyTables, type Kind, LEDGER, type Objects } from './cluster.ts';
 import type { Stage } from './stage.ts';
 
 const NONE: readonly never[] = [];
@@ -78,6 +78,17 @@ export class View {
       this.#stage.timeline.after(this.#stage.random() * 8, catchUp);
     };
     this.#stage.timeline.after(ms, catchUp);
+  }
+
+  /** A read that goes past the watch. */
+  reread<K extends Kind>(kind: K, key: string): Objects[K] | undefined {
+    const after = this.#stage.cluster.tables[kind].get(key);
+    if (after === this.#tables[kind].get(key)) return after;
+    // What the watch has yet to say of the object is older.
+    const backlog = this.#backlogs.get(kind) ?? [];
+    backlog.splice(0, backlog.length, ...backlog.filter((change) => change.key !== key));
+    this.#apply({ kind, key, before: this.#tables[kind].get(key), after } as Change);
+    return after;
   }
 
   close(): void {

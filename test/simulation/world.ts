@@ -59,7 +59,8 @@ export class World {
   /** Each policy but the default selects the pool of its name. */
   setPolicy(name: string, spec: PolicySpec): void {
     const nodeSelector = name === 'default' ? undefined : { matchLabels: { pool: name } };
-    const metadata = { name, uid: name, resourceVersion: '' };
+    const generation = (this.stage.cluster.tables.policy.get(name)?.metadata.generation ?? 0) + 1;
+    const metadata = { name, uid: this.stage.cluster.newUid(), generation, resourceVersion: '' };
     this.stage.cluster.put('policy', name, { metadata, spec: { ...spec, nodeSelector } }, 'admin');
   }
 

@@ -1,5 +1,5 @@
-import type { EvictionAnswer, NodeView } from '@brupop/controller/fleet/fleet';
-import type { Action, Eviction, LedgerWrite, NodePatch } from '@brupop/controller/plan/types';
+import type { NodeView } from '@brupop/controller/fleet/fleet';
+import type { Action, LedgerWrite, NodePatch } from '@brupop/controller/plan/types';
 import { Marks } from '@brupop/models/marks';
 import { Annotation, shadowName } from '@brupop/models/names';
 import type { Shadow } from '@brupop/models/shadow';
@@ -83,25 +83,4 @@ export function writeLedger({ cluster }: Stage, { before, data, consumed }: Ledg
   const annotations = merged(cluster.ledger.annotations, Object.fromEntries(consumed.map((key) => [key, null])));
   cluster.update('ledger', LEDGER, { data, annotations }, 'controller');
   return true;
-}
-
-const EVICTION_RETRY_MS = 60_000;
-
-export function evictionAnswer(
-  { pod, budget, late }: Eviction,
-  attempt: string,
-  accepted: boolean,
-  now: number,
-): EvictionAnswer {
-  return {
-    at: now,
-    result: accepted ? 'accepted' : 'budget',
-    message: '',
-    tries: 1,
-    retryAt: now + EVICTION_RETRY_MS,
-    budgetVersion: budget?.resourceVersion,
-    attempt,
-    owner: pod.owner?.uid,
-    late,
-  };
 }
