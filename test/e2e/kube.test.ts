@@ -122,7 +122,7 @@ describe('the election', () => {
   function candidate(
     name: string,
     identity: string,
-    { leaseMs = FOREVER_MS, client = cluster.client, work = (async () => {}) as Lead } = {},
+    { leaseMs = FOREVER_MS, client = cluster.client, work = async () => {} } = {},
   ) {
     const terms: Term[] = [];
     const election = new Election({ client, logger, namespace, name, identity, leaseMs });

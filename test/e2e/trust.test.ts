@@ -51,10 +51,8 @@ async function tokenOf(account: string, spec: object) {
 }
 
 /** The token that a kubelet would give a pod of `account` on `node`. */
-async function podToken(
-  node: string,
-  { account = AGENT_SERVICE_ACCOUNT, audiences = [TOKEN_AUDIENCE], pod = `${node}-${account}` } = {},
-) {
+async function podToken(node: string, { account = AGENT_SERVICE_ACCOUNT, audiences = [TOKEN_AUDIENCE] } = {}) {
+  const pod = `${node}-${account}`;
   const { namespace } = cluster;
   await cluster.apply(barePod(pod, { namespace, spec: { nodeName: node, serviceAccountName: account } }));
   return tokenOf(account, { audiences, boundObjectRef: { kind: 'Pod', name: pod } });

@@ -30,7 +30,10 @@ export class ApiRelay {
     this.ca = cert;
     this.#server = createServer({ cert, key, noDelay: true }, (client) => {
       client.on('error', () => {});
-      if (this.#open) return this.#join(client, connect({ host: hostname, port: Number(port), ca: upstream.ca }));
+      if (this.#open) {
+        this.#join(client, connect({ host: hostname, port: Number(port), ca: upstream.ca }));
+        return;
+      }
       this.attempts.push('refused');
       client.destroy();
     });

@@ -24,7 +24,7 @@ export async function* servingCertificates(
 ): AsyncGenerator<ServingCertificate, undefined> {
   const failureLog = new FailureLog(logger, 'loading the serving certificate');
   let current: ServingCertificate | undefined;
-  for (; !signal.aborted; await sleep(REREAD_MS, signal)) {
+  while (!signal.aborted) {
     const previous = current;
     try {
       const [cert, key] = [await readFile(join(dir, 'tls.crt'), 'utf8'), await readFile(join(dir, 'tls.key'), 'utf8')];
@@ -34,6 +34,7 @@ export async function* servingCertificates(
       failureLog.failed(error, { dir });
     }
     if (current !== undefined && current !== previous) yield current;
+    await sleep(REREAD_MS, signal);
   }
 }
 

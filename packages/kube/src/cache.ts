@@ -109,8 +109,9 @@ export class WatchCache<Wire extends KubeObject, View> {
         mustList ||= !canResumeAfter(error);
         leastWaitMs = retryAfterMs(error);
         this.#setUnbroken(false);
-        // One 410 is routine.
-        if (!hasCode(error, 410) || this.#setbacks > 1) this.#failureLog.failed(error);
+        // A reset, a 429 and a 410 in a row are just what a restart of the API server or a change to a CRD looks like.
+        const routine = (error instanceof TransportError || hasCode(error, 410, 429)) && this.#setbacks < 3;
+        if (!routine) this.#failureLog.failed(error);
       }
       // Counted after a clean end too, in case a proxy ends every watch at once.
       if (this.#setbacks++ > 0 || !this.#health.unbroken) {

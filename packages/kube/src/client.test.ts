@@ -32,7 +32,7 @@ test("pages follow one another on one connection, under the server's own path", 
 test('a refusal keeps its Status and Retry-After', async () => {
   const status = { reason: 'TooManyRequests', message: 'no', details: { causes: [{ reason: 'DisruptionBudget' }] } };
   const client = await clientOf((_, response) =>
-    response.writeHead(429, { 'retry-after': 7 }).end(JSON.stringify(status)),
+    response.writeHead(429, { 'retry-after': '7' }).end(JSON.stringify(status)),
   );
   const error = await client.create('/eviction', {}).catch((error: unknown) => error);
   expect(error).toBeInstanceOf(ApiError);

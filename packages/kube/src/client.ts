@@ -83,7 +83,7 @@ export class KubeClient {
       const page = await this.get<ListPage<T>>(path, { ...options, query });
       next = page.metadata.continue;
       // An empty list of metadata alone has null for its items.
-      yield { ...page, items: (page.items as T[] | null) ?? [] };
+      yield { ...page, items: Array.isArray(page.items) ? page.items : [] };
     } while (next);
   }
 

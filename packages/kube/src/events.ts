@@ -54,7 +54,10 @@ export class EventRecorder {
   record(event: NewEvent): void {
     const key = [event.subject.uid, event.type, event.reason, event.message].join('\n');
     if (this.#recent.has(key)) return;
-    if (this.#queued >= MAX_QUEUED) return this.#failureLog.failed(`more than ${MAX_QUEUED} are waiting`);
+    if (this.#queued >= MAX_QUEUED) {
+      this.#failureLog.failed(`more than ${MAX_QUEUED} are waiting`);
+      return;
+    }
     this.#recent.set(key, true);
     this.#queued++;
     const time = new Date().toISOString();

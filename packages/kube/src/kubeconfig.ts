@@ -73,7 +73,7 @@ async function authorize(config: KubeConfig): Promise<Authorization> {
   } catch (cause) {
     throw new Error(`Cannot get the kubeconfig's credentials: ${(cause as Error).message.trim()}`, { cause });
   }
-  const headers = { ...options.headers } as OutgoingHttpHeaders;
+  const headers = (options.headers ?? {}) as OutgoingHttpHeaders;
   if (options.auth) headers.authorization = `Basic ${Buffer.from(options.auth).toString('base64')}`;
   // The library makes the right agent for certificates and proxies, but gives no way to ask for keep-alive.
   return { agent: Object.assign(options.agent as Agent, { keepAlive: true }), headers };

@@ -4,7 +4,7 @@ import { type AnyShadow, convertShadow, SHADOW_V1, SHADOW_V2, V2_FIELDS_ANNOTATI
 import { State } from './shadow.ts';
 import { ShadowV1Spec, ShadowV1Status, StateV1 } from './shadow-v1.ts';
 
-const some = <T extends Record<string, fc.Arbitrary<unknown>>>(fields: T) =>
+const some = (fields: Record<string, fc.Arbitrary<unknown>>) =>
   fc.record<Record<string, unknown>>(fields, { requiredKeys: [], noNullPrototype: true });
 const version = fc.constantFrom('1.20.0', '1.31.0-rc.1');
 const time = fc.constantFrom(null, '2027-01-02T03:04:05.123456789+00:00');
@@ -33,7 +33,7 @@ const v2Status = some({
 const shadows = (apiVersion: string, spec: fc.Arbitrary<unknown>, status: fc.Arbitrary<unknown>) =>
   fc
     .tuple(metadata, some({ spec, status: fc.option(status) }))
-    .map(([metadata, rest]) => ({ apiVersion, kind: 'BottlerocketShadow', metadata, ...rest }) as AnyShadow);
+    .map(([metadata, rest]) => ({ apiVersion, kind: 'BottlerocketShadow', metadata, ...rest }));
 const [v1s, v2s] = [shadows(SHADOW_V1, v1Spec, v1Status), shadows(SHADOW_V2, v2Spec, v2Status)];
 
 const down = (shadow: AnyShadow) => convertShadow(structuredClone(shadow), SHADOW_V1);

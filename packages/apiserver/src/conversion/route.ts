@@ -11,7 +11,7 @@ export const conversionRoute: FastifyPluginCallback = (app, _options, done) => {
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request, body, parsed) => parsed(null, body));
   app.addHook('onRequest', (request, reply, next) => {
     const size = Number(request.headers['content-length']) <= LIMITS.smallConversionBytes ? 'small' : 'large';
-    if (room[size] === 0) return next(new Refusal(429, 'too many conversions are under way'));
+    if (room[size] === 0) throw new Refusal(429, 'too many conversions are under way');
     room[size]--;
     // A caller that never reads its answer must not keep the room.
     const deadline = setTimeout(() => reply.raw.destroy(), LIMITS.requestMs);
