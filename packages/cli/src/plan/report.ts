@@ -1,6 +1,6 @@
 import type { Fleet } from '@brupop/controller/fleet/fleet';
 import { previewDrain } from '@brupop/controller/plan/drain-preview';
-import { rolloutDuration } from '@brupop/controller/plan/status/policy-status';
+import { rolloutDuration } from '@brupop/controller/plan/status/estimate';
 import type { Plan, Verdict } from '@brupop/controller/plan/types';
 import { qualifiedName } from '@brupop/controller/plan/wording';
 import { resolvePolicies } from '@brupop/controller/policy/resolve';
