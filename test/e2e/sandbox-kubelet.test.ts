@@ -1,9 +1,11 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { collectionPath, objectPath, Resources } from '@brupop/kube/paths';
 import type { Service } from '@brupop/sandbox/kubelet/objects';
+import { listen } from '@brupop/sandbox/system/addresses';
 import { barePod, isReady, type Pod, useCluster, workload } from '../support/cluster.ts';
 
 /** Stands in for a program: it answers with what it can see of its pod. */
@@ -176,7 +178,7 @@ describe("the operator's programs", () => {
   const setColour = (colour: string) =>
     cluster.apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings' }, data: { colour } });
 
-  test('wait for their volumes, see them change, and are reached through their Service', async () => {
+  test('wait for their volumes, see them change, avoid a taken port, and are reached through their Service', async () => {
     const service = await cluster.client.create<Service>(collectionPath(Resources.services, 'default'), {
       metadata: { name: 'my-web' },
       spec: { selector: { app: 'web' }, ports: [{ port: 18_081, targetPort: 8080 }] },
@@ -187,8 +189,12 @@ describe("the operator's programs", () => {
     await cluster.waitFor('it to wait', () => containerOf('web')?.state?.waiting?.reason === 'ContainerCreating');
     await expect(look(address)).rejects.toThrow();
 
+    // As a program on the machine's own port 8080 would.
+    const squatter = createServer().unref();
+    await listen(squatter, podOf('web')!.status!.podIP!, 8080);
     await setColour('red');
     await ready('web');
+    squatter.close();
     expect(await look(address)).toMatchObject({
       file: 'red',
       env: { NODE: 'node-2', MY_WEB_SERVICE_HOST: service.spec?.clusterIP },

@@ -231,7 +231,7 @@ export class Sandbox {
     await files.prepare();
     const temp = resolve(tmpdir());
     const scratchDir = await mkdtemp(join(Buffer.byteLength(temp) > LONGEST_TEMP_DIR ? '/tmp' : temp, 'brupop-'));
-    const processes = new Processes([scratchDir]);
+    const processes = new Processes([scratchDir, files.ready]);
     this.#cleanUps.push(() => processes.close());
     this.#cleanUps.push(await serveControl(this, join(scratchDir, 'control.sock')));
     this.#cleanUps.push(() => rm(files.ready, { force: true }));
