@@ -1759,6 +1759,7 @@ spec:
             - node
             - --jitless
             - --max-semi-space-size=1
+            - --max-old-space-size=16
             - --v8-pool-size=1
             - /app/agent.cjs
           env:

@@ -121,6 +121,7 @@ command:
   {{- /* A release of Bottlerocket that breaks JIT compilers must not take the agent with it. */}}
   - --jitless
   - --max-semi-space-size=1
+  - --max-old-space-size=16
   - --v8-pool-size=1
   {{- else }}
   - --max-semi-space-size=4

@@ -2,7 +2,7 @@ import { type Container, mainContainer, type PodTemplate, type Program } from '@
 import type { Json } from '@brupop/kube/wire';
 import { Component, DEFAULT_NAMESPACE, Label, SHADOW_CRD } from '@brupop/models/names';
 import type { V1PodSpec, V1ServicePort } from '@kubernetes/client-node';
-import { parseAllDocuments } from 'yaml';
+import { parseAllDocuments, stringify } from 'yaml';
 
 /** The fields that we edit, of whichever kinds have them. */
 export interface ManifestObject {
@@ -47,6 +47,12 @@ export class Manifest {
   webhookService(): { port: number } {
     const definition = this.objects.find(({ metadata }) => metadata.name === SHADOW_CRD);
     return present(definition?.spec?.conversion, 'the conversion webhook').webhook.clientConfig.service;
+  }
+
+  toString(): string {
+    // Kubernetes reads YAML 1.1, in which `no` and `22:0:0` need quotes.
+    const options = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;
+    return this.objects.map((object) => stringify(object, options)).join('---\n');
   }
 
   #objectsOf(program: Program): ManifestObject[] {

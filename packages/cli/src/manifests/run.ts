@@ -6,7 +6,7 @@ import { installationRoot } from '@brupop/sandbox/system/installation';
 import type { Command } from 'commander';
 import { CliError, ExitCode } from '../errors.ts';
 import { clusterFlags } from '../flags.ts';
-import { formatData, warn } from '../terminal/print.ts';
+import { warn } from '../terminal/print.ts';
 import { carryOver } from './carry-over.ts';
 import type { ManifestsOptions } from './command.ts';
 import { Manifest } from './manifest.ts';
@@ -32,6 +32,5 @@ export async function run({ image, fromCluster }: ManifestsOptions, command: Com
     const { readUpstreamInstall } = await import('./upstream-install.ts');
     for (const warning of carryOver(manifest, await readUpstreamInstall(command))) warn(warning);
   }
-  const documents = await Promise.all(manifest.objects.map((object) => formatData('yaml', object)));
-  process.stdout.write(documents.join('---\n'));
+  process.stdout.write(manifest.toString());
 }
