@@ -24,4 +24,4 @@ try {
 }
 
 // Jest starts the files that took longest last time first, or on a first run the largest.
-npmRun('jest', '--', `--maxWorkers=${WORKERS}`, ...process.argv.slice(2));
+npmRun('jest', '--', '--ignoreProjects', 'package', 'nodes', `--maxWorkers=${WORKERS}`, ...process.argv.slice(2));

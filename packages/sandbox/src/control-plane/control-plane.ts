@@ -15,7 +15,9 @@ export interface ControlPlaneOptions {
   tools: KubernetesTools;
   files: SandboxFiles;
   scratchDir: string;
-  addresses: Addresses;
+  addresses: Pick<Addresses, 'controlPlane' | 'serviceRange'>;
+  /** For nodes that are real, and so need what the sandbox otherwise does itself. */
+  flags?: { apiserver: Flags; controllerManager: Flags };
   processes: Processes;
   /** Without one, there is no audit log. */
   auditPolicy: object | undefined;
@@ -98,6 +100,7 @@ export class ControlPlane {
       'node-eviction-rate': 100,
       // This etcd is too old for streamed lists, so each would fail and be repeated.
       'feature-gates': 'WatchListClient=false',
+      ...this.#options.flags?.controllerManager,
     });
   }
 
@@ -129,6 +132,7 @@ export class ControlPlane {
       'service-account-signing-key-file': this.#path('service-accounts.key'),
       'allow-privileged': true,
       profiling: false,
+      ...this.#options.flags?.apiserver,
       ...(auditPolicy && {
         'audit-policy-file': this.#path('audit-policy.json'),
         'audit-log-path': files.auditLog,
