@@ -4,7 +4,7 @@ import { gateKey } from '@brupop/controller/plan/gates';
 import { mayFreeSlot } from '@brupop/controller/plan/ledger/slots';
 import { mayPermit } from '@brupop/controller/plan/permit';
 import { plan } from '@brupop/controller/plan/plan';
-import type { Action, LedgerWrite, PolicyVerdict, Step } from '@brupop/controller/plan/types';
+import type { Action, LedgerWrite, Plan, Step } from '@brupop/controller/plan/types';
 import { backoffMs } from '@brupop/runtime/backoff';
 import type { Mishap } from './agent-process.ts';
 import { type Kind, LEDGER } from './cluster.ts';
@@ -84,9 +84,10 @@ export class Controller {
     const now = this.#stage.timeline.now();
     const operator = { upSince: this.#upSince };
     const fleet = this.view.fleet({ evictions: this.#evictions, gates: this.#gates, jobErrors: NO_JOB_ERRORS, operator });
-    const { steps, ledger, gates, policies, wakeAt } = plan(fleet, this.view.policies, now);
+    const decided = plan(fleet, this.view.policies, now);
+    const { steps, ledger, gates, wakeAt } = decided;
 
-    this.#publish(policies, now);
+    this.#publish(decided, now);
     if (ledger) this.#begin(LEDGER, this.#writeLedger(ledger));
     for (const step of steps) this.#begin(step.node, this.#takeStep(fleet, step));
     for (const gate of gates) {
@@ -99,10 +100,10 @@ export class Controller {
   }
 
   /** Seldom, since nothing is decided by a policy's status. It is written to show that it comes to rest. */
-  #publish(policies: PolicyVerdict[], now: number): void {
+  #publish(decided: Plan, now: number): void {
     if (now < this.#publishAt) return;
     this.#publishAt = now + POLICY_STATUS_EVERY_MS;
-    for (const { name, status, changed } of policies) {
+    for (const { name, status, changed } of decided.policies) {
       if (changed) this.#stage.cluster.update('policy', name, { status }, 'controller');
     }
   }

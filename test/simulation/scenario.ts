@@ -126,7 +126,8 @@ const event = fc.record({
 
 export const scenario = fc.record({
   seed: fc.noShrink(fc.nat()),
-  nodes: fc.array(node, { minLength: 1, maxLength: 5 }),
+  // Most races need two nodes, and a history's cost grows with the square of their number.
+  nodes: fc.oneof({ arbitrary: fc.array(node, { minLength: 1, maxLength: 3 }), weight: 5 }, fc.array(node, { minLength: 4, maxLength: 5 })),
   workloads: fc.array(workload, { maxLength: 2 }),
   daemonSet: fc.boolean(),
   maxConcurrent: among(1, 1, 2, 3),
@@ -134,7 +135,7 @@ export const scenario = fc.record({
   policies: fc.array(fc.record({ name: among(...POLICY_NAMES), spec: policySpec }), { maxLength: 2 }),
   /** What `policy-set` stores. */
   laterPolicy: policySpec,
-  events: fc.array(event, { maxLength: 8 }),
+  events: fc.array(event, { maxLength: 10 }),
 });
 
 type ValueOf<A> = A extends fc.Arbitrary<infer T> ? T : never;

@@ -27,7 +27,7 @@ export class ShadowLink {
   #setbacks = 0;
   #retryAt = 0;
   #sequence = 0;
-  /** The last answer, which the stream may lag behind. */
+  /** The last answer, for as long as the stream lags behind it. */
   #ahead?: { answer: Orders; streamedBefore: Orders };
   #accepted?: { facts: string; stored: Orders['stored'] };
 
@@ -45,7 +45,9 @@ export class ShadowLink {
 
     const stored = sequenceOf(answer) > sequenceOf(streamed) ? answer.stored : streamed.stored;
     const claim = isLater(answer.claim, streamed.claim) ? answer.claim : streamed.claim;
-    return { ...streamed, stored, claim };
+    if (stored !== streamed.stored || claim !== streamed.claim) return { ...streamed, stored, claim };
+    this.#ahead = undefined;
+    return streamed;
   }
 
   get exists(): boolean {
