@@ -3,9 +3,10 @@ import type { KubeObject } from '@brupop/kube/wire';
 import { Annotation, GROUP, LEDGER_NAME, shadowName } from '@brupop/models/names';
 import type { ReleaseFault } from '@brupop/sandbox/host/faults';
 import { PodAnnotation } from '@brupop/sandbox/kubelet/annotations';
-import { afterEach } from '@jest/globals';
+import { afterEach, beforeEach } from '@jest/globals';
 import { type Cluster, type ClusterOptions, type Pod, useCluster, type WorkloadOptions } from './cluster.ts';
 
+const STALLED_AFTER_MS = 120_000;
 const OPERATOR_ONLY = { key: 'operator', value: 'only', effect: 'NoSchedule' };
 const PLACEMENT = { nodeSelector: { operator: 'only' }, tolerations: [OPERATOR_ONLY] };
 
@@ -21,7 +22,17 @@ export function useWorkers(count: number, options: ClusterOptions = {}): Workers
   const own = { labelled: false, labels: { operator: 'only' }, taints: [OPERATOR_ONLY], allocatable: { cpu: '1' } };
   const values = { placement: { controller: PLACEMENT, apiserver: PLACEMENT }, ...options.values };
   const scenario = new Workers(useCluster({ nodeGraceMs: 500, ...options, nodes: [...workers, own], values }));
-  afterEach(() => scenario.tidy());
+  // A wait that ran out leaves the cluster in no known state, and every later test would run out of time as well.
+  let began = 0;
+  let stalled = false;
+  beforeEach(() => {
+    if (stalled) throw new Error('Not run, because an earlier test in this file stalled.');
+    began = Date.now();
+  });
+  afterEach(() => {
+    stalled ||= Date.now() - began > STALLED_AFTER_MS;
+    return scenario.tidy();
+  });
   return scenario;
 }
 
