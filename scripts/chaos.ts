@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { errorText } from '@brupop/runtime/errors';
 import { runCampaign } from '../test/chaos/campaign.ts';
+import { simulate } from '../test/chaos/histories.ts';
 
 const USAGE = 'Usage: npm run chaos -- [--histories 100000] [--faults 500] [--seed N]';
 
@@ -28,10 +29,9 @@ function readOptions(): { histories: number; faults: number; seed: number } {
 
 const { histories, faults, seed } = readOptions();
 console.log(`Seed ${seed}`);
-const failure = faults > 0 ? await runCampaign(faults, seed, console.log) : undefined;
-if (failure !== undefined) {
-  console.error(
-    `${failure}\n\nFailed. To run it again: npm run chaos -- --histories ${histories} --faults ${faults} --seed ${seed}`,
-  );
-  process.exitCode = 1;
-}
+const failure =
+  (await simulate(histories, seed, console.log)) ??
+  (faults > 0 ? await runCampaign(faults, seed, console.log) : undefined);
+if (failure === undefined) console.log('Every promise was kept.');
+else console.error(failure);
+process.exitCode = failure === undefined ? 0 : 1;

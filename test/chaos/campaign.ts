@@ -38,7 +38,10 @@ export async function runCampaign(
     });
     for (const line of summary(outcome)) say(line);
     const missed = outcome.missed.map(({ name }) => `Never reached: ${name}`);
-    return outcome.failure ?? (missed.join('\n') || undefined);
+    const failure = outcome.failure ?? missed.join('\n');
+    return failure
+      ? `${failure}\n\nThe same faults: npm run chaos -- --histories 0 --faults ${count} --seed ${seed}`
+      : undefined;
   } finally {
     arena.proxy.close();
     await cluster.stop();
