@@ -29,7 +29,15 @@ export const LEDGER = 'ledger';
 
 export function emptyTables(): Tables {
   const table = <T>() => new Map<string, T>();
-  return { node: table(), shadow: table(), pod: table(), budget: table(), job: table(), policy: table(), ledger: table() };
+  return {
+    node: table(),
+    shadow: table(),
+    pod: table(),
+    budget: table(),
+    job: table(),
+    policy: table(),
+    ledger: table(),
+  };
 }
 
 /** What the Kubernetes API holds. Objects are replaced, never changed, and each write gets a resourceVersion. */
@@ -56,7 +64,9 @@ export class Cluster {
   put<K extends Kind>(kind: K, key: string, object: Objects[K], by: Actor): void {
     const resourceVersion = String(++this.#revision);
     const after: Objects[K] =
-      'metadata' in object ? { ...object, metadata: { ...object.metadata, resourceVersion } } : { ...object, resourceVersion };
+      'metadata' in object
+        ? { ...object, metadata: { ...object.metadata, resourceVersion } }
+        : { ...object, resourceVersion };
     const before = this.tables[kind].get(key);
     this.tables[kind].set(key, after);
     this.#announce({ kind, key, before, after, by } as Change);

@@ -83,7 +83,12 @@ export class Controller {
     this.#planDue = false;
     const now = this.#stage.timeline.now();
     const operator = { upSince: this.#upSince };
-    const fleet = this.view.fleet({ evictions: this.#evictions, gates: this.#gates, jobErrors: NO_JOB_ERRORS, operator });
+    const fleet = this.view.fleet({
+      evictions: this.#evictions,
+      gates: this.#gates,
+      jobErrors: NO_JOB_ERRORS,
+      operator,
+    });
     const decided = plan(fleet, this.view.policies, now);
     const { steps, ledger, gates, wakeAt } = decided;
 
@@ -96,7 +101,8 @@ export class Controller {
     }
     if (wakeAt === this.#alarm?.at) return;
     this.#alarm?.cancel();
-    this.#alarm = wakeAt === undefined ? undefined : { at: wakeAt, cancel: this.#after(wakeAt - now, () => this.#wake()) };
+    this.#alarm =
+      wakeAt === undefined ? undefined : { at: wakeAt, cancel: this.#after(wakeAt - now, () => this.#wake()) };
   }
 
   /** Seldom, since nothing is decided by a policy's status. It is written to show that it comes to rest. */

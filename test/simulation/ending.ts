@@ -31,12 +31,16 @@ export function mend(world: World): string {
 /** What only a person may decide, and `brupop why` asks for. It is done whenever the rollout has come to rest. */
 export function answerAdvice(world: World): void {
   const { stage } = world;
-  const halted = Object.keys(stage.cluster.ledger.data.halts).filter((version) => version !== NEW || !world.scenario.releaseFault);
+  const halted = Object.keys(stage.cluster.ledger.data.halts).filter(
+    (version) => version !== NEW || !world.scenario.releaseFault,
+  );
   if (halted.length > 0) world.annotateLedger(Annotation.resume, halted.join());
   for (const machine of world.living) {
     const { host, shadow } = machine;
     const attempt = shadow?.spec.attempt;
-    if (host.releaseFault && attempt?.phase === 'Ended') machine.remove();
+    if (host.releaseFault && (!attempt || attempt.phase === 'Ended')) machine.remove();
+    // A reboot that the host refused cannot be asked for again once its claim has gone with the shadow.
+    else if (attempt?.cause === 'RebootOverdue' && attempt.hold === 'Reboot' && attempt.inherited) host.powerCycle();
     else if (attempt?.cause === 'HookFailed' || shadow?.status?.reason === 'Quarantined') world.retry(machine);
   }
 }

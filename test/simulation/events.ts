@@ -131,7 +131,8 @@ export const STRIKES: Record<EventKind, Strike> = {
     referee.excuses.policiesChanged = true;
     stage.cluster.delete('policy', variantOf(names, event), 'admin');
   },
-  'newer-release': ({ stage }, _, event) => void stage.repository.publish(NEWER, { wave: variantOf([undefined, EARLY_WAVE], event) }),
+  'newer-release': ({ stage }, _, event) =>
+    void stage.repository.publish(NEWER, { wave: variantOf([undefined, EARLY_WAVE], event) }),
   'release-withdrawn': ({ stage }) => void stage.repository.withdraw(NEW),
   'gate-fires'(world, _, event) {
     silence(world, event);

@@ -117,7 +117,8 @@ export function play(scenario: Scenario): Tally {
 /** Plays the scenario again, and returns all that happened in it. */
 export function narrate(scenario: Scenario): string[] {
   const lines: string[] = [];
-  const tell = (line: string) => void lines.push(`${((stage.timeline.now() - EPOCH) / 1000).toFixed(3).padStart(10)} ${line}`);
+  const tell = (line: string) =>
+    void lines.push(`${((stage.timeline.now() - EPOCH) / 1000).toFixed(3).padStart(10)} ${line}`);
   const stage: Stage = new Stage(scenario, tell);
   stage.cluster.watchers.add((change) => {
     const line = describeChange(change);

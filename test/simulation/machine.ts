@@ -39,6 +39,7 @@ export class Machine {
   #agent: AgentProcess | undefined;
   #agentPod: string | undefined;
   #kubeletStalled = false;
+  #containersEnded = false;
   #streamDue = false;
 
   constructor(stage: Stage, name: string, plan: NodePlan, daemonSet: boolean, isBroken: (owner: string) => boolean) {
@@ -69,6 +70,7 @@ export class Machine {
 
     this.host.on('down', () => {
       this.#agent?.kill();
+      this.#containersEnded = true;
       this.#expectHeartbeat();
     });
     // The agent may be up before or after the Node shows the new boot.
@@ -175,15 +177,17 @@ export class Machine {
     const { cluster, timeline } = this.#stage;
     const status = { ready: true, readySince: node.ready ? node.readySince : timeline.now() };
     const news = !node.ready || node.bootId !== host.bootId;
-    if (news) cluster.update('node', this.name, { ...status, bootId: host.bootId, version: host.version }, 'kubernetes');
+    if (news)
+      cluster.update('node', this.name, { ...status, bootId: host.bootId, version: host.version }, 'kubernetes');
     // Until then, the pods still show the readiness of containers that the reboot ended.
     timeline.after(500, () => {
       if (!this.#kubeletRuns) return;
       for (const { uid, component, owner, ready } of this.#pods()) {
-        if (ready && !news) continue;
+        if (ready && !this.#containersEnded) continue;
         const fault = component ? 'agent-dead' : 'pods-crash';
         startContainer(this.#stage, uid, host.releaseFault === fault || this.#isBroken(owner!.uid));
       }
+      this.#containersEnded = false;
     });
   }
 

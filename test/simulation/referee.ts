@@ -73,8 +73,10 @@ export class Referee {
   }
 
   #judge(change: Change): void {
-    if (change.kind === 'policy' && change.by === 'admin' && change.after) this.#noteBudget(change.key, change.after.spec);
-    if (change.kind === 'ledger' && change.by === 'controller') this.#judgeLedger(change.before!.data, change.after!.data);
+    if (change.kind === 'policy' && change.by === 'admin' && change.after)
+      this.#noteBudget(change.key, change.after.spec);
+    if (change.kind === 'ledger' && change.by === 'controller')
+      this.#judgeLedger(change.before!.data, change.after!.data);
     const machine = this.#machines.get(change.key);
     if (!machine) return;
     if (change.kind === 'shadow' && change.after) this.#judgeShadow(machine, change.before, change.after);
@@ -118,7 +120,10 @@ export class Referee {
 
     this.#insistOutOfService(machine, 'was rebooted');
     insist(boot.rebootedFor !== permit.attempt, () => `promise 3: ${name} was rebooted twice for ${permit.attempt}`);
-    insist(into === permit.version, () => `promise 3: ${name} was rebooted into ${String(into)}, not ${permit.version}`);
+    insist(
+      into === permit.version,
+      () => `promise 3: ${name} was rebooted into ${String(into)}, not ${permit.version}`,
+    );
     boot.rebootedFor = permit.attempt;
     this.#takenDown.set(name, bootId);
     this.#insistWithinBudget(machine);
@@ -143,11 +148,15 @@ export class Referee {
     if (before.unschedulable && !after.unschedulable) {
       insist(!before.cordonedByOther, () => `promise 4: an administrator's cordon was lifted from ${name}`);
       const rebooting = this.#takenDown.get(name) === host.bootId && host.isStopping;
-      insist(!rebooting || this.excuses.overruled.has(name), () => `promise 1: ${name} was uncordoned before its reboot landed`);
+      insist(
+        !rebooting || this.excuses.overruled.has(name),
+        () => `promise 1: ${name} was uncordoned before its reboot landed`,
+      );
     }
     if (plan.foreignMarks) {
       const [label, shield] = [Label.excludeFromLoadBalancers, Annotation.karpenterDoNotDisrupt];
-      const kept = after.labels[label] === FOREIGN_LABELS[label] && after.annotations[shield] === FOREIGN_ANNOTATIONS[shield];
+      const kept =
+        after.labels[label] === FOREIGN_LABELS[label] && after.annotations[shield] === FOREIGN_ANNOTATIONS[shield];
       insist(kept, () => `promise 4: somebody else's mark was taken from ${name}`);
     }
     if (this.#isMarked(machine, after) && !this.#isMarked(machine, before)) this.#insistWithinBudget(machine);
@@ -161,7 +170,9 @@ export class Referee {
   #isDisrupted(machine: Machine): boolean {
     const { node, name, host } = machine;
     if (!node || this.excuses.overruled.has(name)) return false;
-    return this.#isMarked(machine, node) || (this.#takenDown.get(name) === host.bootId && (host.isStopping || !host.isUp));
+    return (
+      this.#isMarked(machine, node) || (this.#takenDown.get(name) === host.bootId && (host.isStopping || !host.isUp))
+    );
   }
 
   #noteBudget(policy: string, spec: PolicySpec | undefined): void {
@@ -172,7 +183,10 @@ export class Referee {
   #limitOf(policy: string): number {
     const nodes = [...this.#machines.values()].filter(({ plan }) => policy === 'default' || plan.pool === policy);
     const half = Math.max(1, Math.floor(nodes.length / 2));
-    return Math.max(0, ...(this.#ownBudgets.get(policy) ?? []).map((budget) => (budget === '50%' ? half : Number(budget))));
+    return Math.max(
+      0,
+      ...(this.#ownBudgets.get(policy) ?? []).map((budget) => (budget === '50%' ? half : Number(budget))),
+    );
   }
 
   #policyOf({ plan }: Machine): string {
@@ -180,13 +194,16 @@ export class Referee {
   }
 
   #steadyPolicy(machine: Machine): PolicySpec | undefined {
-    return this.excuses.policiesChanged ? undefined : this.#stage.cluster.tables.policy.get(this.#policyOf(machine))?.spec;
+    return this.excuses.policiesChanged
+      ? undefined
+      : this.#stage.cluster.tables.policy.get(this.#policyOf(machine))?.spec;
   }
 
   #insistWithinBudget(machine: Machine): void {
     const { maxConcurrent } = this.#scenario;
     const disrupted = [...this.#machines.values()].filter((other) => this.#isDisrupted(other));
-    const poolOf = (other: Machine) => (this.#ownBudgets.has(this.#policyOf(other)) ? this.#policyOf(other) : undefined);
+    const poolOf = (other: Machine) =>
+      this.#ownBudgets.has(this.#policyOf(other)) ? this.#policyOf(other) : undefined;
     const pool = poolOf(machine);
     const everyBudget = ['default', ...POOLS].reduce((sum, policy) => sum + this.#limitOf(policy), maxConcurrent);
     const [counted, limit] = this.excuses.policiesChanged
@@ -197,7 +214,10 @@ export class Referee {
 
     if (this.#steadyPolicy(machine)?.budget?.topologyKey !== ZONE_LABEL) return;
     const peers = disrupted.filter((other) => this.#policyOf(other) === this.#policyOf(machine));
-    insist(new Set(peers.map(({ plan }) => plan.zone)).size <= 1, () => `policy: ${names()} are disrupted in two zones`);
+    insist(
+      new Set(peers.map(({ plan }) => plan.zone)).size <= 1,
+      () => `policy: ${names()} are disrupted in two zones`,
+    );
   }
 
   #judgeLedger(before: Ledger, after: Ledger): void {
@@ -212,7 +232,10 @@ export class Referee {
       if (!granted) continue;
       const paused = Annotation.paused in this.#stage.cluster.ledger.annotations || this.#steadyPolicy(machine)?.paused;
       insist(!paused, () => `${slot.node} was given a slot during a pause`);
-      insist(!(slot.version in after.halts), () => `promise 6: ${slot.node} was given a slot for the halted ${slot.version}`);
+      insist(
+        !(slot.version in after.halts),
+        () => `promise 6: ${slot.node} was given a slot for the halted ${slot.version}`,
+      );
       if (slot.purpose === 'Update') this.#judgeTime(machine, Date.parse(slot.since));
     }
   }

@@ -19,7 +19,11 @@ export function runHistories({ count, seed }: { count: number; seed: number }): 
     const tally = play(drawn);
     for (const key of ['events', 'writes', 'reboots', 'halts'] as const) outcome[key] += tally[key];
   });
-  const { failed, numRuns, counterexample, errorInstance } = fc.check(property, { numRuns: count, seed, unbiased: true });
+  const { failed, numRuns, counterexample, errorInstance } = fc.check(property, {
+    numRuns: count,
+    seed,
+    unbiased: true,
+  });
   if (!failed || !counterexample) return { ...outcome, histories: numRuns };
 
   const [smallest] = counterexample;

@@ -44,7 +44,11 @@ export type EventKind = keyof typeof EVENT_WEIGHTS;
 
 /** Absent most of the time. Shrinks to absent. */
 function rarely<T>(arbitrary: fc.Arbitrary<T>, oneIn = 4): fc.Arbitrary<T | undefined> {
-  return fc.oneof({ withCrossShrink: true }, { arbitrary: fc.constant(undefined), weight: oneIn - 1 }, { arbitrary, weight: 1 });
+  return fc.oneof(
+    { withCrossShrink: true },
+    { arbitrary: fc.constant(undefined), weight: oneIn - 1 },
+    { arbitrary, weight: 1 },
+  );
 }
 
 const among = fc.constantFrom;
@@ -70,8 +74,14 @@ const policySpec: fc.Arbitrary<PolicySpec> = fc.record({
     2,
   ),
   canary: rarely(fc.record({ nodes: among(1, 2), soak: among('0s', '5m') })),
-  windows: rarely(fc.record({ start: among('0:00', '0:10'), duration: among('1m', '5m', '30m') }).map((one) => [one]), 5),
-  freezes: rarely(among(0, 1, 3).map((from) => [{ from: moment(from), until: moment(from + 10) }]), 8),
+  windows: rarely(
+    fc.record({ start: among('0:00', '0:10'), duration: among('1m', '5m', '30m') }).map((one) => [one]),
+    5,
+  ),
+  freezes: rarely(
+    among(0, 1, 3).map((from) => [{ from: moment(from), until: moment(from + 10) }]),
+    8,
+  ),
   minNodeAge: rarely(fc.constant('15m'), 8),
   drain: rarely(
     fc.record({
@@ -113,7 +123,9 @@ const workload = fc.record({
 });
 
 const event = fc.record({
-  kind: among(...Object.entries(EVENT_WEIGHTS).flatMap(([kind, weight]) => Array<EventKind>(weight).fill(kind as EventKind))),
+  kind: among(
+    ...Object.entries(EVENT_WEIGHTS).flatMap(([kind, weight]) => Array<EventKind>(weight).fill(kind as EventKind)),
+  ),
   /** Counted in the operator's writes since the last event, so that events fall where something is going on. */
   afterWrites: fc.oneof(fc.nat(3), fc.nat(24)),
   /** By default, the node that was last written about. */
@@ -127,7 +139,10 @@ const event = fc.record({
 export const scenario = fc.record({
   seed: fc.noShrink(fc.nat()),
   // Most races need two nodes, and a history's cost grows with the square of their number.
-  nodes: fc.oneof({ arbitrary: fc.array(node, { minLength: 1, maxLength: 3 }), weight: 5 }, fc.array(node, { minLength: 4, maxLength: 5 })),
+  nodes: fc.oneof(
+    { arbitrary: fc.array(node, { minLength: 1, maxLength: 3 }), weight: 5 },
+    fc.array(node, { minLength: 4, maxLength: 5 }),
+  ),
   workloads: fc.array(workload, { maxLength: 2 }),
   daemonSet: fc.boolean(),
   maxConcurrent: among(1, 1, 2, 3),

@@ -21,7 +21,13 @@ function summarise({ kind, after }: Change): Summary | undefined {
       };
     }
     case 'pod':
-      return { name: after.name, node: after.node, ready: after.ready, crashing: after.crashing, terminating: after.terminating };
+      return {
+        name: after.name,
+        node: after.node,
+        ready: after.ready,
+        crashing: after.crashing,
+        terminating: after.terminating,
+      };
     case 'ledger': {
       const slots = Object.values(after.data.slots).map(({ node, attempt }) => `${node} ${attempt}`);
       const recent = Object.entries(after.data.releases).map(([version, release]) => version + release.recent);

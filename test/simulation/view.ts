@@ -17,7 +17,11 @@ class Index<T> implements Groups<T> {
 
   replace(before: T | undefined, after: T | undefined): void {
     const [from, to] = [before && this.#keyOf(before), after && this.#keyOf(after)];
-    if (from) this.#groups.set(from, this.get(from).filter((item) => item !== before));
+    if (from)
+      this.#groups.set(
+        from,
+        this.get(from).filter((item) => item !== before),
+      );
     if (to) this.#groups.set(to, [...this.get(to), after!]);
   }
 }
@@ -49,7 +53,10 @@ export class View {
 
   fleet({ evictions, gates, jobErrors, operator }: Unwatched): Fleet {
     return {
- evictions, gates, jobErrors, operator,
+      evictions,
+      gates,
+      jobErrors,
+      operator,
       nodes: this.#tables.node,
       departed: this.#departed,
       shadows: this.#tables.shadow,

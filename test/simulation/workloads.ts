@@ -95,7 +95,8 @@ export class Workload {
     const owner = { kind: 'ReplicaSet', name, uid: name };
     const uid = addPod(stage, name, node, { owner, ready: false, phase: 'Pending', container: '' });
     const start = () => {
-      if (stage.cluster.tables.node.get(node)?.ready) startContainer(stage, uid, this.plan.broken ?? this.#crashesOn(node));
+      if (stage.cluster.tables.node.get(node)?.ready)
+        startContainer(stage, uid, this.plan.broken ?? this.#crashesOn(node));
     };
     if (startMs === 0) start();
     else stage.timeline.after(startMs, start);

@@ -34,7 +34,8 @@ export class World {
     for (const plan of scenario.nodes) this.addMachine(plan);
     const crashesOn = (node: string) => this.machines.get(node)?.host.releaseFault === 'pods-crash';
     this.workloads = scenario.workloads.map((plan, index) => new Workload(stage, `app-${index}`, plan, crashesOn));
-    for (const [name, spec] of new Map(scenario.policies.map(({ name, spec }) => [name, spec]))) this.setPolicy(name, spec);
+    for (const [name, spec] of new Map(scenario.policies.map(({ name, spec }) => [name, spec])))
+      this.setPolicy(name, spec);
     this.controller = this.#elect();
   }
 
@@ -48,12 +49,17 @@ export class World {
 
   addMachine(plan: NodePlan): void {
     const name = `node-${this.machines.size + 1}`;
-    const isBroken = (owner: string) => this.workloads.some((workload) => workload.name === owner && workload.plan.broken);
+    const isBroken = (owner: string) =>
+      this.workloads.some((workload) => workload.name === owner && workload.plan.broken);
     const machine = new Machine(this.stage, name, plan, this.scenario.daemonSet, isBroken);
     this.machines.set(name, machine);
     this.referee.follow(machine);
     const { tell } = this.stage;
-    if (tell) machine.host.on('record', ({ event, version }) => event === 'refresh' || tell(`host ${name}: ${event} on ${version}`));
+    if (tell)
+      machine.host.on(
+        'record',
+        ({ event, version }) => event === 'refresh' || tell(`host ${name}: ${event} on ${version}`),
+      );
   }
 
   /** Each policy but the default selects the pool of its name. */

@@ -54,7 +54,12 @@ export function write(stage: Stage, node: string, action: Exclude<Action, { kind
       if (!stored) return false;
       const clearsRetry = action.kind === 'writeSpec' && action.clearRetry;
       const annotations = merged(stored.metadata.annotations, clearsRetry ? { [Annotation.retry]: null } : {});
-      cluster.update('shadow', node, { spec: action.spec, metadata: { ...stored.metadata, annotations } }, 'controller');
+      cluster.update(
+        'shadow',
+        node,
+        { spec: action.spec, metadata: { ...stored.metadata, annotations } },
+        'controller',
+      );
       return true;
     }
     case 'writeStatus': {
@@ -68,8 +73,14 @@ export function write(stage: Stage, node: string, action: Exclude<Action, { kind
       const { job: name, source } = action.run;
       const key = `${source.namespace}/${name}`;
       if (cluster.tables.job.has(key)) return true;
-      cluster.put('job', key, { namespace: source.namespace, name, resourceVersion: '', state: 'Running' }, 'controller');
-      const finish = () => cluster.update('job', key, { state: stage.hooksFail ? 'Failed' : 'Succeeded' }, 'kubernetes');
+      cluster.put(
+        'job',
+        key,
+        { namespace: source.namespace, name, resourceVersion: '', state: 'Running' },
+        'controller',
+      );
+      const finish = () =>
+        cluster.update('job', key, { state: stage.hooksFail ? 'Failed' : 'Succeeded' }, 'kubernetes');
       timeline.after(JOB_MS, finish);
       return true;
     }
