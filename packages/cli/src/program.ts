@@ -17,7 +17,7 @@ function rootCommand(name: string): Command {
     .description('See and steer the updates of Bottlerocket nodes.')
     .option('--kubeconfig <file>', 'the kubeconfig to use, as with kubectl')
     .option('--context <name>', 'its context to use')
-    .option('-n, --namespace <name>', `the operator's namespace (default: ${DEFAULT_NAMESPACE})`, parseNamespace);
+    .option('-n, --namespace <name>', `the operator's (default: ${DEFAULT_NAMESPACE})`, parseNamespace);
 }
 
 /** Commander copies none of this to a command that was built elsewhere. */

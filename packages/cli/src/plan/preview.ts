@@ -11,7 +11,7 @@ import type { Connection } from '../cluster/connect.ts';
 import { notInNamespace, readLeader } from '../cluster/snapshot.ts';
 import { NO_LEADER } from '../status/view.ts';
 import { warn } from '../terminal/print.ts';
-import { withOpenGates, withOurAgents } from './suppose.ts';
+import { withAttemptsEnded, withOpenGates, withOurAgents } from './suppose.ts';
 
 export interface PreviewInput {
   fleet: Fleet;
@@ -51,5 +51,8 @@ export async function readPreviewInput(connection: Connection): Promise<PreviewI
 }
 
 export function previewPlan({ fleet, policies }: PreviewInput, now: number): Plan {
-  return plan(withOpenGates(fleet, policies, now), policies, now);
+  const supposed = withOpenGates(fleet, policies, now);
+  const first = plan(supposed, policies, now);
+  const settled = withAttemptsEnded(supposed, first);
+  return settled === supposed ? first : plan(settled, policies, now);
 }

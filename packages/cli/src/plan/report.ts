@@ -61,9 +61,9 @@ const GUESSED_SLOT_MS = 5 * 60_000;
 
 function plannedNode(fleet: Fleet, verdict: Verdict, now: number): PlannedNode {
   const { node, policy, current, target, purpose, reasons } = verdict;
-  // What a person has to fix says more than a wait that ends by itself.
-  const { reason, message } =
-    reasons.find((each) => ['blocked', 'failed'].includes(classOf(each.reason))) ?? reasons[0];
+  // What a person has to fix says more than a pause that they know of, or a wait that ends by itself.
+  const blockers = reasons.filter((each) => ['blocked', 'failed'].includes(classOf(each.reason)));
+  const { reason, message } = blockers.find((each) => each.reason !== 'Paused') ?? blockers[0] ?? reasons[0];
   const pastDrain = verdict.state === 'MonitoringUpdate';
   const pods = (target && !pastDrain ? previewDrain(fleet, node.name, now) : []).map(({ pod, blockedBy }) => ({
     name: qualifiedName(pod),

@@ -2,6 +2,7 @@
 
 import type { Fleet, GateAnswer } from '@brupop/controller/fleet/fleet';
 import { gateKey } from '@brupop/controller/plan/gates';
+import type { Plan } from '@brupop/controller/plan/types';
 import type { PolicySource } from '@brupop/controller/policy/parse';
 import { resolvePolicies } from '@brupop/controller/policy/resolve';
 import type { StoredHostFacts } from '@brupop/models/host';
@@ -25,6 +26,18 @@ export function withPolicies(stored: readonly Policy[], applied: readonly Policy
     });
   }
   return [...byName.values()];
+}
+
+/** A change of policy or version first cancels the attempts under way. What matters to the user is what follows. */
+export function withAttemptsEnded(fleet: Fleet, { steps }: Plan): Fleet {
+  const ended = steps.flatMap(({ node, actions }) =>
+    actions.flatMap((action): [string, Shadow][] =>
+      action.kind === 'writeSpec' && action.spec.attempt?.outcome === 'Cancelled'
+        ? [[node, { ...action.shadow, spec: action.spec }]]
+        : [],
+    ),
+  );
+  return ended.length === 0 ? fleet : { ...fleet, shadows: new Map([...fleet.shadows, ...ended]) };
 }
 
 /** Only the controller can reach Prometheus. */

@@ -5,6 +5,8 @@ import { headline, notices, progress } from './view.ts';
 
 /** When more nodes than this change alike at once, as when a release appears, one line counts them. */
 const MAX_ALIKE = 5;
+/** Their message is the same for every node, and has a line of its own. */
+const SAID_ONCE = ['Paused', 'Halted'];
 
 function nodeLines(changed: readonly NodeSummary[]): string[] {
   const reasons = [...new Set(changed.map((node) => node.reason))];
@@ -12,7 +14,7 @@ function nodeLines(changed: readonly NodeSummary[]): string[] {
     const alike = changed.filter((node) => node.reason === reason);
     if (alike.length > MAX_ALIKE) return `${alike.length} nodes  ${reason}`;
     return alike.map((node) => {
-      const needsPerson = node.class === 'blocked' || node.class === 'failed';
+      const needsPerson = (node.class === 'blocked' || node.class === 'failed') && !SAID_ONCE.includes(node.reason);
       const detail = needsPerson && node.message ? node.message : versionChange(node.version, node.target);
       return `${shortName(node.name)}  ${reason}  ${detail}`;
     });

@@ -2,7 +2,7 @@ import type { ReasonClass } from '@brupop/models/reasons';
 import { shortName } from '../node-names.ts';
 import { paragraph } from '../terminal/layout.ts';
 import { type Line, toned } from '../terminal/line.ts';
-import { adviceFor, CLASS_TONES, counted, listed } from '../terminal/phrases.ts';
+import { adviceFor, CLASS_TONES, counted, listed, sentence } from '../terminal/phrases.ts';
 
 export interface Standing {
   name: string;
@@ -15,18 +15,17 @@ const URGENCY: ReasonClass[] = ['failed', 'blocked', 'working', 'waiting'];
 
 function groupView(group: readonly [Standing, ...Standing[]], width: number): Line[] {
   const [first] = group;
-  const names = listed(
-    group.map(({ name }) => shortName(name)),
-    2,
-  );
-  const who = group.length > 3 ? `${counted(group.length, 'node')}: ${names}` : names;
+  const who =
+    group.length > 3
+      ? `${counted(group.length, 'node')}, such as ${shortName(first.name)}`
+      : listed(group.map(({ name }) => shortName(name)));
   const shared = group.every(({ message }) => message === first.message);
   const needsPerson = first.class === 'blocked' || first.class === 'failed';
   const advice = needsPerson ? adviceFor(first.reason, shortName(first.name)) : undefined;
   return [
     ...paragraph(who, width, [toned(CLASS_TONES[first.class] ?? 'bold', first.reason), '  ']),
     ...(first.message
-      ? paragraph(shared ? first.message : `${shortName(first.name)}: ${first.message}`, width, '  ')
+      ? paragraph(sentence(shared ? first.message : `${shortName(first.name)}: ${first.message}`), width, '  ')
       : []),
     ...(advice ? paragraph(toned('dim', advice), width, [toned('dim', '  Next: ')]) : []),
   ];

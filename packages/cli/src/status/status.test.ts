@@ -21,7 +21,7 @@ const rolling = snapshotOf(
 test('a small fleet has a row for each node, and then the reasons, most urgent first', () => {
   expect(view(rolling)).toBe(`Updating to 1.21.0, about 10m left
 ██████████▒▒▒▒▒▒▒▒▒▒░░░░░░░░░░░░░░░░░░░░  1 of 4 nodes up to date
-1 on 1.21.0 and 3 on 1.20.0
+1 node on 1.21.0 and 3 on 1.20.0
 
 NODE     VERSION          STATUS          SLOT HELD
 node-1   1.21.0           UpToDate
@@ -84,7 +84,7 @@ test('a pause, a halt, an expedited version and a missing leader are each said',
   );
   const text = view({ ...rolling, ledger, leader: undefined });
   expect(text).toMatch(/^Warning +No controller is leading/m);
-  expect(text).toMatch(/^Paused +peak sales\.$/m);
+  expect(text).toMatch(/^Paused +peak sales\. To go on, run `brupop resume`\.$/m);
   expect(text).toMatch(/^Halted +1\.21\.0, 1m ago\. node-1 came back on 1\.20\.0\.$/m);
   expect(text).toMatch(/^Expedited +1\.22\.0, 3 nodes at a time, until 2027-01-02 14:00 UTC \(in 2h\)\.$/m);
 });

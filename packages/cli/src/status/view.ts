@@ -83,7 +83,9 @@ function overview(summary: Summary, { now, width }: StatusOptions): Line[] {
       `  kubectl label node NODE ${Label.interfaceVersion}=${INTERFACE_VERSION}`,
     ];
   }
-  const versions = Object.entries(summary.versions).map(([version, count]) => `${number(count)} on ${version}`);
+  const versions = Object.entries(summary.versions).map(
+    ([version, count], index) => `${index === 0 ? counted(count, 'node') : number(count)} on ${version}`,
+  );
   return [
     title,
     progressBar(summary, width),
@@ -105,7 +107,8 @@ export function notices(summary: Summary, now: number): { label: string; tone: T
     const upstream = summary.total > 0 && summary.nodes.every((node) => node.policy === undefined);
     found.push({ label: 'Warning', tone: 'bad', text: upstream ? RUNS_UPSTREAM : NO_LEADER });
   }
-  if (paused !== undefined) found.push({ label: 'Paused', tone: 'warn', text: sentence(paused) });
+  if (paused !== undefined)
+    found.push({ label: 'Paused', tone: 'warn', text: `${sentence(paused)} To go on, run \`brupop resume\`.` });
   for (const { version, since, message, rollback_to } of summary.halts) {
     const back = rollback_to ? ` Its nodes go back to ${rollback_to}.` : '';
     const text = `${version}, ${roughly(now - Date.parse(since))} ago. ${sentence(message)}${back}`;
@@ -159,6 +162,10 @@ export function statusView(summary: Summary, options: StatusOptions): Line[] {
     ),
     policiesView(summary, width),
     nodesView(summary, options),
-    reasonsView(summary.nodes, width),
+    // The notice of a cluster-wide pause has said it all.
+    reasonsView(
+      summary.nodes.filter((node) => summary.paused === undefined || node.reason !== 'Paused'),
+      width,
+    ),
   );
 }

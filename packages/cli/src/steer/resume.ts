@@ -31,7 +31,10 @@ export async function runResume(flags: ResumeFlags, command: Command): Promise<v
         Annotation.paused,
         null,
       );
-      return say(`Lifted the pause of ${lift.policy ? `policy ${lift.policy} in ` : ''}${context}.`, ...remaining);
+      return say(
+        `Lifted the pause for ${lift.policy ? `policy ${lift.policy} in` : 'all of'} ${context}.`,
+        ...remaining,
+      );
     case 'halts':
       // By name rather than as `all`, so that a halt which the user has not seen stays.
       await request(connection, ledgerTarget(connection), Annotation.resume, lift.versions.join(','));
