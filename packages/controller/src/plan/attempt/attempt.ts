@@ -42,7 +42,9 @@ export function needsNoSlotYet(context: Context, { attempt, slot, current, node,
   if (!shadow || (attempt && SLOT_PHASES.has(attempt.phase))) return false;
   if (!slot && !attempt?.hold) return !(node.uid in context.ledger.slots);
   const halted = current !== undefined && current in context.ledger.halts;
-  return halted && attempt?.hold === 'Health' && slot?.counted === true;
+  return (
+    halted && attempt?.hold === 'Health' && slot !== undefined && (slot.counted === true || !attempt.blames_release)
+  );
 }
 
 export function claimOf({ shadow }: Member, attempt: Attempt): Claim | undefined {

@@ -50,15 +50,23 @@ export function fail(
   why: Explanation,
   details: FailureDetails = {},
 ): Progress {
-  // A node that somebody is removing proves nothing about the release.
-  const blames = details.blames_release === true && !departure(member.node) && !member.slot?.departing;
-  return end(context, member, attempt, why, {
-    ...details,
+  const { blames_release, ...rest } = details;
+  const failed = { ...attempt, failures: attempt.failures + 1 };
+  return end(context, member, blames_release ? blamed(member, failed, why) : failed, why, {
+    ...rest,
     outcome: 'Failed',
-    failures: attempt.failures + 1,
-    blames_release: blames || undefined,
-    boot_failures: blames ? (attempt.boot_failures ?? 0) + 1 : attempt.boot_failures,
   });
+}
+
+/** Counts the failure against the release. A node that somebody is removing proves nothing about it. */
+export function blamed({ node, slot }: Member, attempt: Attempt, { reason, message }: Explanation): Attempt {
+  if (departure(node) !== undefined || slot?.departing) return attempt;
+  return { ...attempt, cause: reason, message, blames_release: true, boot_failures: (attempt.boot_failures ?? 0) + 1 };
+}
+
+/** The attempt ended before its reboot did, so what it says of the release is still open. */
+export function isUnjudged({ hold, cause, blames_release }: Attempt): boolean {
+  return !blames_release && (hold === 'Reboot' || (hold === 'Health' && cause === 'RebootOverdue'));
 }
 
 export function succeed(context: Context, attempt: Attempt): Progress {

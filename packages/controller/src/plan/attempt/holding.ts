@@ -1,12 +1,14 @@
 import type { Attempt } from '@brupop/models/attempt';
+import type { Explanation } from '@brupop/models/reasons';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
 import { causeOf } from '../queue/backoff.ts';
 import type { Standing } from '../queue/standing.ts';
 import { claimOf, type Progress, stamped } from './attempt.ts';
-import { rebootMayLand } from './ending.ts';
+import { isOverdue } from './deadline.ts';
+import { blamed, isUnjudged, rebootMayLand } from './ending.ts';
 import { healthOf } from './health.ts';
-import { returnedOn } from './rebooting.ts';
+import { explainFallback, overdueReturn, returnedOn, wasArmed } from './rebooting.ts';
 
 /** An attempt that has ended, but keeps its slot until the node is back and healthy. */
 export function advanceHolding(context: Context, standing: Standing, attempt: Attempt): Progress {
@@ -14,16 +16,31 @@ export function advanceHolding(context: Context, standing: Standing, attempt: At
   const cause = causeOf(attempt);
   const explanation = { ...cause, message: `${cause.message} The node keeps its slot.` };
   if (attempt.hold === 'Reboot') {
-    if (returnedOn(member, attempt) !== undefined) {
-      return { attempt: stamped(context, { ...attempt, hold: 'Health' }, 'returned'), permit: 'withdraw', explanation };
-    }
-    const unsettled =
-      !member.node.ready || member.node.bootId !== attempt.boot_id || rebootMayLand(context, member, attempt);
-    return unsettled ? { attempt, explanation } : released(attempt);
+    const progress = holdForReboot(context, member, attempt);
+    return progress.attempt.hold ? { ...progress, explanation } : progress;
   }
-  const health = healthOf(context, standing, attempt);
-  if (!health.ailment) return released(health.attempt);
-  return { attempt: health.attempt, explanation, actions: health.ailment.actions };
+
+  const { attempt: checked, ailment } = healthOf(context, standing, attempt);
+  if (!ailment) return released(checked);
+  const returned = attempt.times.returned ?? attempt.times.started;
+  const late = isUnjudged(attempt) && ailment.blames && isOverdue(context, returned, member.rules.health.timeoutMs);
+  const unhealthy: Explanation = { reason: 'Unhealthy', message: ailment.explanation.message };
+  return { attempt: late ? blamed(member, checked, unhealthy) : checked, explanation, actions: ailment.actions };
+}
+
+/** A reboot that lands after its deadline still says something about the release. */
+function holdForReboot(context: Context, member: Member, attempt: Attempt): Progress {
+  const judged = isUnjudged(attempt) && wasArmed(member, attempt);
+  const version = returnedOn(member, attempt);
+  if (version !== undefined) {
+    const back = stamped(context, { ...attempt, hold: 'Health' }, 'returned');
+    const fellBack = judged && version !== attempt.version;
+    return { attempt: fellBack ? blamed(member, back, explainFallback(attempt, version)) : back, permit: 'withdraw' };
+  }
+  const { ready, bootId } = member.node;
+  if (ready && bootId === attempt.boot_id && !rebootMayLand(context, member, attempt)) return released(attempt);
+  const overdue = judged && !ready ? overdueReturn(context, member, attempt) : undefined;
+  return { attempt: overdue ? blamed(member, attempt, overdue) : attempt };
 }
 
 export function released(attempt: Attempt): Progress {

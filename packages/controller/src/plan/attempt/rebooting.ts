@@ -1,5 +1,6 @@
 import type { Attempt } from '@brupop/models/attempt';
 import { formatDuration } from '@brupop/models/duration';
+import { timestamp } from '@brupop/models/primitives';
 import type { Explanation } from '@brupop/models/reasons';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
@@ -75,21 +76,33 @@ function awaitClaim(context: Context, standing: Standing, attempt: Attempt): Pro
 }
 
 export function awaitReturn(context: Context, member: Member, attempt: Attempt): Progress {
+  const overdue = overdueReturn(context, member, attempt);
+  if (!overdue) return { attempt, explanation: explainRebooting(attempt) };
+  return fail(context, member, attempt, overdue, {
+    hold: 'Reboot',
+    blames_release: !member.node.ready && wasArmed(member, attempt),
+  });
+}
+
+/** A node that goes down late has the whole time to come back. */
+export function overdueReturn(context: Context, { node }: Member, attempt: Attempt): Explanation | undefined {
   const { reboot } = context.timeouts;
-  if (!isOverdue(context, attempt.times.permitted ?? attempt.times.started, reboot)) {
-    return { attempt, explanation: explainRebooting(attempt) };
-  }
-  const down = !member.node.ready;
-  const what = down ? 'The node has not come back' : 'The node has not rebooted';
-  const why: Explanation = {
+  const permitted = Date.parse(attempt.times.permitted ?? attempt.times.started);
+  if (!isOverdue(context, timestamp(node.ready ? permitted : Math.max(permitted, node.readySince)), reboot))
+    return undefined;
+  const what = node.ready ? 'rebooted into' : 'come back from its reboot into';
+  return {
     reason: 'RebootOverdue',
-    message: `${what} ${formatDuration(reboot)} after its permit for ${attempt.version}.`,
+    message: `The node has not ${what} ${attempt.version} within ${formatDuration(reboot)}.`,
   };
-  return fail(context, member, attempt, why, { hold: 'Reboot', blames_release: down && wasArmed(member, attempt) });
+}
+
+export function explainFallback(attempt: Attempt, version: string): Explanation {
+  return { reason: 'WrongVersion', message: `The node came back on ${version} instead of ${attempt.version}.` };
 }
 
 /** Whether the reboot was ours, into the new image. One that struck before the activation says nothing of the release. */
-function wasArmed(member: Member, attempt: Attempt): boolean {
+export function wasArmed(member: Member, attempt: Attempt): boolean {
   return (
     claimOf(member, attempt)?.stage === 'RebootRequested' ||
     (member.slot?.attempt === attempt.id && member.slot.rebooting === true)
@@ -102,14 +115,7 @@ export function judgeReturn(context: Context, member: Member, before: Attempt, v
     return { attempt: { ...attempt, phase: 'Monitoring' }, permit: 'withdraw', explanation: explainChecking(attempt) };
   }
   if (wasArmed(member, attempt)) {
-    const message = `The node came back on ${version} instead of ${attempt.version}.`;
-    return fail(
-      context,
-      member,
-      attempt,
-      { reason: 'WrongVersion', message },
-      { hold: 'Health', blames_release: true },
-    );
+    return fail(context, member, attempt, explainFallback(attempt, version), { hold: 'Health', blames_release: true });
   }
   const why: Explanation = {
     reason: 'Interrupted',

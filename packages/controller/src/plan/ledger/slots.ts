@@ -4,6 +4,7 @@ import type { Explanation } from '@brupop/models/reasons';
 import { type AttemptRecord, RECORD_FORMAT } from '@brupop/models/record';
 import type { NodeView } from '../../fleet/fleet.ts';
 import { claimOf, isDisrupting, isSuperseded } from '../attempt/attempt.ts';
+import { isUnjudged } from '../attempt/ending.ts';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
 import { departure } from '../obstacles.ts';
@@ -82,7 +83,7 @@ function isDoneWith({ shadow, attempt }: Member, slot: Slot): boolean {
 }
 
 function followAttempt(context: Context, member: Member, attempt: Attempt, slot: Slot): Slot {
-  if (attempt.outcome && !slot.counted) {
+  if (attempt.outcome && !slot.counted && !isUnjudged(attempt)) {
     if (attempt.outcome === 'Succeeded') {
       countSuccess(context, slot, member.rules.canary?.nodes ?? 0);
       noteUpdated(context, slot, attempt);
@@ -101,7 +102,7 @@ function countVanished(context: Context, uid: string, slot: Slot): AttemptRecord
   if (slot.counted) return [];
   const shadow = context.fleet.shadows.get(slot.node);
   const attempt = shadow?.spec.attempt?.id === slot.attempt ? shadow.spec.attempt : undefined;
-  if (attempt?.outcome && !attempt.blames_release) return [];
+  if (attempt?.outcome && !attempt.blames_release && !isUnjudged(attempt)) return [];
 
   const last = context.fleet.departed.get(uid);
   const announced = slot.departing === true || (last !== undefined && departure(last) !== undefined);

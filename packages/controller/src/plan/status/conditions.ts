@@ -8,9 +8,10 @@ export function conditionsFrom(
   before: readonly Condition[] | undefined,
   now: string,
 ): Condition[] {
-  return facts.map(({ holds, ...rest }) => {
+  return facts.map(({ type, holds, reason, message, observedGeneration }) => {
     const status = holds ? 'True' : 'False';
-    const last = before?.find(({ type }) => type === rest.type);
-    return { ...rest, status, lastTransitionTime: last?.status === status ? last.lastTransitionTime : now };
+    const last = before?.find((condition) => condition.type === type);
+    const lastTransitionTime = last?.status === status ? last.lastTransitionTime : now;
+    return { type, status, reason, message, lastTransitionTime, observedGeneration };
   });
 }
