@@ -94,10 +94,11 @@ describe('after the reboot', () => {
   test.each([
     [NEW, 'RebootRequested', { phase: 'Monitoring' }],
     [OLD, 'RebootRequested', { outcome: 'Failed', cause: 'WrongVersion', blames_release: true }],
-    [OLD, 'Claimed', { outcome: 'Failed', cause: 'Interrupted', blames_release: undefined }],
+    [OLD, 'Claimed', { outcome: 'Failed', cause: 'Interrupted' }],
   ] as const)('a new boot on %s after %s', (version, stage, expected) => {
     const outcome = rebooting({ status: claim(stage), node: { bootId: 'boot-2', version } }).plan();
     expect(outcome.attempt('a')).toMatchObject(expected);
+    expect(outcome.attempt('a')?.blames_release ?? false).toBe('blames_release' in expected);
     expect(outcome.uncordons('a')).toBe(true);
   });
 

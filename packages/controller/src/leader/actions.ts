@@ -14,7 +14,7 @@ import { mayPermit } from '../plan/permit.ts';
 import { sameWhenStored } from '../plan/same.ts';
 import type { Action, HookRun, NodePatch } from '../plan/types.ts';
 import { evictAll } from './evict.ts';
-import { rereadLedger, rereadNode, rereadPodsOn, rereadPolicy } from './reads.ts';
+import { rereadLedger, rereadNode, rereadPodsOn, rereadPolicy, rereadShadow } from './reads.ts';
 import { createShadow, deleteShadow, ownShadow, writeSpec, writeStatus } from './shadow-writes.ts';
 import { asLeader, StaleError, type Workbench } from './workbench.ts';
 
@@ -33,7 +33,7 @@ export function perform(bench: Workbench, action: Action): Promise<void> {
     case 'writeStatus':
       return writeStatus(bench, action.shadow, action.status);
     case 'patchNode':
-      return patchNode(bench, action.node, action.patch);
+      return patchNode(bench, action.node, action.patch, action.ifShadow);
     case 'evict':
       return evictAll(bench, action.attempt, action.evictions);
     case 'runHook':
@@ -48,7 +48,12 @@ export async function record(bench: Workbench, attempt: AttemptRecord): Promise<
   if (await bench.history.append(attempt)) bench.announcer.attemptRecorded(attempt);
 }
 
-async function patchNode(bench: Workbench, node: NodeView, patch: NodePatch): Promise<void> {
+async function patchNode(bench: Workbench, node: NodeView, patch: NodePatch, ifShadow?: Shadow): Promise<void> {
+  if (ifShadow) {
+    const { name, resourceVersion } = ifShadow.metadata;
+    const fresh = await rereadShadow(bench, name, ifShadow);
+    if (fresh?.metadata.resourceVersion !== resourceVersion) throw new StaleError(`${name} has changed`);
+  }
   try {
     const after = await bench.client.patch<WireNode>(objectPath(Resources.nodes, node.name), patch, asLeader(bench));
     bench.watch.nodes.observe(after);

@@ -38,10 +38,21 @@ export async function createLedger(bench: Workbench, defaults: ControllerDefault
   if (paused) log.warn({ reason: paused }, 'starting paused');
 }
 
-export async function writeLedger(
-  bench: Workbench,
-  { before, data, consumed, freed, records }: LedgerWrite,
-): Promise<void> {
+export interface LedgerPatch {
+  metadata: { resourceVersion?: string; annotations: Record<string, null> };
+  data: Record<string, string>;
+}
+
+export function ledgerPatch({ before, data, consumed }: LedgerWrite): LedgerPatch {
+  const annotations = Object.fromEntries(consumed.map((key) => [key, null]));
+  return {
+    metadata: { resourceVersion: before.resourceVersion, annotations },
+    data: { [LEDGER_KEY]: JSON.stringify(data) },
+  };
+}
+
+export async function writeLedger(bench: Workbench, write: LedgerWrite): Promise<void> {
+  const { before, data, freed, records } = write;
   await pLimit(READS_AT_ONCE).map(freed, async (expected) => {
     const node = await rereadNode(bench, expected);
     const same = node?.metadata.uid === expected.uid;
@@ -50,13 +61,7 @@ export async function writeLedger(
   });
   await Promise.all(records.map((attempt) => record(bench, attempt)));
 
-  const patch = {
-    metadata: {
-      resourceVersion: before.resourceVersion,
-      annotations: Object.fromEntries(consumed.map((key) => [key, null])),
-    },
-    data: { [LEDGER_KEY]: JSON.stringify(data) },
-  };
+  const patch = ledgerPatch(write);
   const path = objectPath(Resources.configMaps, LEDGER_NAME, bench.namespace);
   const after = await send(bench, () => bench.client.patch(path, patch, asLeader(bench)));
   if (after.metadata.resourceVersion === before.resourceVersion) throw new Error('a write to the ledger had no effect');

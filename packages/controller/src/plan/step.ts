@@ -1,6 +1,6 @@
 import { sameWhenStored } from './same.ts';
 import { advance, wantsRetry } from './attempt/advance.ts';
-import { isDisrupting, isOwnAttempt, isSuperseded, newAttempt, type Progress } from './attempt/attempt.ts';
+import { isDisrupting, isOwnAttempt, isStaging, isSuperseded, newAttempt, type Progress } from './attempt/attempt.ts';
 import { recordOf, specFor } from './attempt/spec.ts';
 import { explainStaging } from './attempt/staging.ts';
 import { type RolloutState, wantedMarks } from './attempt/wanted-marks.ts';
@@ -88,7 +88,15 @@ function shadowActions(
 
   if (mayTouchNode(member, progress, retry)) {
     const patch = marksPatch(node, wantedMarks(context, member, progress, briefing.rollout));
-    if (patch) actions.push({ kind: 'patchNode', node, patch });
+    // The Node may be ahead of our view of the shadow. A write of the spec would have shown that; else a read has to.
+    const disruptive = patch?.spec?.unschedulable !== undefined || patch?.metadata.labels !== undefined;
+    if (patch)
+      actions.push({
+        kind: 'patchNode',
+        node,
+        patch,
+        ifShadow: disruptive && actions.length === 0 ? shadow : undefined,
+      });
   }
   actions.push(...(progress?.actions ?? []));
 
@@ -116,6 +124,8 @@ function recording({ node, shadow, attempt }: ShadowedMember, spec: ShadowedMemb
 function mayTouchNode({ node, shadow, slot }: ShadowedMember, progress: Progress | undefined, retry: boolean): boolean {
   const attempt = progress?.attempt;
   if (retry && attempt?.phase !== 'Ended') return false;
+  const early = attempt !== undefined && (isStaging(attempt) || attempt.phase === 'Preparing');
+  if (early && node.marks?.cordon && node.marks.attempt === attempt.id) return false;
   if (attempt && isDisrupting(attempt) && attempt.hold !== 'Health') return slot?.attempt === attempt.id;
   const marked = node.marks?.attempt;
   if (marked === undefined || marked === attempt?.id || !node.marks?.cordon) return true;

@@ -47,7 +47,8 @@ export type Action =
   | { kind: 'permit'; shadow: Shadow; spec: ShadowSpec }
   /** Conditional on the shadow's UID alone: status is derived, so a stale write is put right by the next plan. */
   | { kind: 'writeStatus'; shadow: Shadow; status: ControllerStatus }
-  | { kind: 'patchNode'; node: NodeView; patch: NodePatch }
+  /** With `ifShadow`, only if a fresh read shows that shadow unchanged. */
+  | { kind: 'patchNode'; node: NodeView; patch: NodePatch; ifShadow?: Shadow }
   | { kind: 'evict'; attempt: string; evictions: Eviction[] }
   | { kind: 'runHook'; run: HookRun }
   /** Adding a record twice leaves one. */

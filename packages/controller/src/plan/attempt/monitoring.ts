@@ -28,6 +28,10 @@ export function advanceMonitoring(context: Context, standing: Standing, monitore
     return failAndHold(context, member, monitored, { reason: 'WrongVersion', message }, true);
   }
   const { attempt, ailment } = healthOf(context, standing, monitored);
+  if (!ailment && !member.host) {
+    const message = 'The label was removed before the agent reported, so the update proves nothing of the release.';
+    return cancel(context, member, attempt, { reason: 'NotLabelled', message });
+  }
   if (!ailment) return soak(context, member, attempt.times.healthy ? attempt : stamped(context, attempt, 'healthy'));
   // A lapse starts the soak again.
   const lapsed = attempt.times.healthy ? { ...attempt, times: { ...attempt.times, healthy: undefined } } : attempt;

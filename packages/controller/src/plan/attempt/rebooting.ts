@@ -76,7 +76,10 @@ function awaitClaim(context: Context, standing: Standing, attempt: Attempt): Pro
 }
 
 export function awaitReturn(context: Context, member: Member, attempt: Attempt): Progress {
-  const overdue = overdueReturn(context, member, attempt);
+  const claim = claimOf(member, attempt);
+  // After an outage, the agent may have got through only just now.
+  const justClaimed = claim && !context.elapsed(claim.time, Math.min(context.timeouts.settle, context.timeouts.reboot));
+  const overdue = justClaimed ? undefined : overdueReturn(context, member, attempt);
   if (!overdue) return { attempt, explanation: explainRebooting(attempt) };
   return fail(context, member, attempt, overdue, {
     hold: 'Reboot',
