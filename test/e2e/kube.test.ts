@@ -119,10 +119,12 @@ describe('the election', () => {
   const holderOf = async (name: string) =>
     (await cluster.client.get<{ spec: { holderIdentity?: string } }>(lease(name))).spec.holderIdentity;
 
+  const noWork: Lead = () => Promise.resolve();
+
   function candidate(
     name: string,
     identity: string,
-    { leaseMs = FOREVER_MS, client = cluster.client, work = async () => {} } = {},
+    { leaseMs = FOREVER_MS, client = cluster.client, work = noWork } = {},
   ) {
     const terms: Term[] = [];
     const election = new Election({ client, logger, namespace, name, identity, leaseMs });

@@ -33,7 +33,7 @@ const v2Status = some({
 const shadows = (apiVersion: string, spec: fc.Arbitrary<unknown>, status: fc.Arbitrary<unknown>) =>
   fc
     .tuple(metadata, some({ spec, status: fc.option(status) }))
-    .map(([metadata, rest]) => ({ apiVersion, kind: 'BottlerocketShadow', metadata, ...rest }));
+    .map(([metadata, rest]): AnyShadow => ({ apiVersion, kind: 'BottlerocketShadow', metadata, ...rest }));
 const [v1s, v2s] = [shadows(SHADOW_V1, v1Spec, v1Status), shadows(SHADOW_V2, v2Spec, v2Status)];
 
 const down = (shadow: AnyShadow) => convertShadow(structuredClone(shadow), SHADOW_V1);

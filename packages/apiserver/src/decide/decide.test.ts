@@ -110,8 +110,13 @@ describe('ordersOf', () => {
     ['Ended', 'boot', false],
   ])('in the phase %s and the boot "%s", staging is ordered: %s', (phase, boot_id, ordered) => {
     const attempt = { id: 'a1', phase, version: '1.10.0', boot_id: 'boot' } as Attempt;
-    const { stage } = ordersOf(shadowWith({ attempt }, { host: { ...host, boot_id, sequence: 1 } }));
+    const { stage } = ordersOf(shadowWith({ attempt, permit }, { host: { ...host, boot_id, sequence: 1 } }));
     expect(stage).toEqual(ordered ? { attempt: 'a1', version: '1.10.0', ignore_waves: false } : undefined);
+  });
+
+  test('a reboot that was found under way, without a permit, orders nothing', () => {
+    const attempt = { id: 'a1', phase: 'Rebooting', version: '1.10.0', boot_id: 'boot' } as Attempt;
+    expect(ordersOf(shadowWith({ attempt }, { host: { ...host, sequence: 1 } })).stage).toBeUndefined();
   });
 
   test("upstream's spec orders nothing", () => {

@@ -23,10 +23,12 @@ export function ordersOf(shadow: Shadow | undefined): Orders {
   };
 }
 
-function stageOrderOf({ spec: { attempt }, status }: Shadow): Orders['stage'] {
+function stageOrderOf({ spec: { attempt, permit }, status }: Shadow): Orders['stage'] {
   if (attempt === undefined) return undefined;
   // A host that fell back must not stage again in the moment before the controller notices.
-  const awaitsReboot = attempt.phase === 'Rebooting' && status?.host?.boot_id === attempt.boot_id;
+  // Without a permit the attempt was found under way, and the host is to be left as it is: a reboot may be coming.
+  const awaitsReboot =
+    attempt.phase === 'Rebooting' && permit !== undefined && status?.host?.boot_id === attempt.boot_id;
   if (!awaitsReboot && !BEFORE_REBOOT.includes(attempt.phase)) return undefined;
   return { attempt: attempt.id, version: attempt.version, ignore_waves: attempt.ignore_waves ?? false };
 }
