@@ -110,6 +110,7 @@ describe('pods that run nothing', () => {
     await cluster.sandbox.controlPlane.startApiServer();
     await cluster.waitFor('a restart', () => containerOf('daemon')?.restartCount === 1 && isReady(podOf('daemon')!));
     expect(containerOf('daemon')?.containerID).not.toBe(before?.containerID);
+    expect(containerOf('daemon')?.lastState?.terminated).toMatchObject({ exitCode: 255, reason: 'Unknown' });
   });
 
   test('start and stop as their annotations say, which may change', async () => {
@@ -160,7 +161,7 @@ describe("the operator's programs", () => {
   const look = async (address: string) =>
     (await (await fetch(`http://${address}`, { headers: { connection: 'close' } })).json()) as Seen;
 
-  const programSpec = (program: string, env: { name: string }[]) => ({
+  const programSpec = (program: string, env: { name: string; value?: string }[]) => ({
     terminationGracePeriodSeconds: 1,
     volumes: [{ name: 'settings', configMap: { name: 'settings' } }],
     containers: [

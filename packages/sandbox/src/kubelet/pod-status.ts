@@ -25,6 +25,11 @@ export interface PodState {
   readyChangedAt: string;
 }
 
+/** How containerd reports a container that it no longer finds after a boot. */
+export const LOST_IN_REBOOT = 255;
+
+const EXIT_REASONS: Record<number, string> = { 0: 'Completed', [LOST_IN_REBOOT]: 'Unknown' };
+
 export function newPodState(): PodState {
   const now = timestamp();
   return { startTime: now, starts: 0, waiting: { reason: 'ContainerCreating' }, ready: false, readyChangedAt: now };
@@ -32,7 +37,7 @@ export function newPodState(): PodState {
 
 function terminated({ id, ...run }: EndedRun, name: string): object {
   return {
-    terminated: { ...run, reason: run.exitCode === 0 ? 'Completed' : 'Error', containerID: containerId(id, name) },
+    terminated: { ...run, reason: EXIT_REASONS[run.exitCode] ?? 'Error', containerID: containerId(id, name) },
   };
 }
 

@@ -7,7 +7,7 @@ import type { KubeletApi } from './api.ts';
 import type { Container } from './container.ts';
 import type { SimulatedNode } from './node.ts';
 import { isReady, type Pod, timestamp } from './objects.ts';
-import { newPodState, podStatus, strandedPodStatus } from './pod-status.ts';
+import { LOST_IN_REBOOT, newPodState, podStatus, strandedPodStatus } from './pod-status.ts';
 import { Writer } from './writer.ts';
 
 export interface PodRuntime {
@@ -20,7 +20,6 @@ export interface PodRuntime {
 /** A kubelet's 10 s to 5 min, shortened so that a crash loop shows within two seconds. */
 const BACKOFF = { firstMs: 100, maxMs: 10_000, resetAfterMs: 5000 };
 const CONFIG_RETRY_MS = 1000;
-const LOST_IN_REBOOT = 255;
 
 /** Does for one pod what its kubelet would. */
 export class PodWorker {

@@ -24,7 +24,7 @@ export function runCommand(file: string, args: string[], options: CommandOptions
       (error, stdout, stderr) => {
         const code = error === null ? 0 : error.code;
         if (typeof code === 'number') resolve({ code, stdout, stderr });
-        else reject(error as Error);
+        else reject(new Error(`${file} did not run to its end`, { cause: error }));
       },
     );
     // A program may exit without reading its input; its status says what went wrong.
