@@ -43,19 +43,8 @@ export type DataFormat = 'json' | 'yaml';
 
 /** Neither format escapes all that a terminal acts on. Both read `\uXXXX` in double quotes as the character itself. */
 export async function formatData(format: DataFormat, value: unknown): Promise<string> {
-  const inert = (text: string): string =>
-    text.replace(UNPRINTABLE, (character) => (character === '\n' ? character : escapeCharacter(character)));
-  if (format === 'json') return `${inert(JSON.stringify(value, null, 2))}\n`;
-
-  const { Document, Scalar, visit } = await import('yaml');
-  // kubectl and PyYAML read YAML 1.1, in which `no` and `2:00` are not strings.
-  const document = new Document(value, { aliasDuplicateObjects: false, compat: 'yaml-1.1' });
-  visit(document, {
-    Scalar(_key, node) {
-      if (typeof node.value === 'string' && node.value.search(UNPRINTABLE) >= 0) node.type = Scalar.QUOTE_DOUBLE;
-    },
-  });
-  return inert(document.toString({ lineWidth: 0 }));
+  const text = format === 'json' ? `${JSON.stringify(value, null, 2)}\n` : (await import('./yaml.ts')).toYaml(value);
+  return text.replace(UNPRINTABLE, (character) => (character === '\n' ? character : escapeCharacter(character)));
 }
 
 /** Prints `value` in the format that `-o` names, or else its view for people. */
