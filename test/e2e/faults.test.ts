@@ -1,11 +1,12 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { Arena } from '../chaos/arena.ts';
+import { crash, frozenAgent, frozenLeader } from '../chaos/faults.ts';
 import { planFaults, type Recording, recordPoints } from '../chaos/plan.ts';
 import { injectFaults } from '../chaos/run.ts';
 import { type Cluster, useCluster } from '../support/cluster.ts';
 
 const SEED = 1;
-const FAULTS = 24;
+const SEEDED_FAULTS = 20;
 
 const cluster: Cluster = useCluster(() => arena.options(3));
 const arena = new Arena(cluster);
@@ -34,11 +35,17 @@ test('the crash points of a healthy update include each step that matters', () =
 });
 
 test(`rollouts converge and keep every promise under a share of the faults (seed ${SEED})`, async () => {
-  const { failure, injected } = await injectFaults(arena, planFaults(recording, FAULTS, SEED), {
-    perRollout: 12,
-    tries: 2,
-  });
+  const at = (point: string) => ({ point, pinned: false, skip: 0 });
+  const worst = [
+    frozenLeader(2000, at('controller PATCH nodes cordon')),
+    frozenAgent('freeze-before', 2000, at('agent POST /actions/reboot')),
+    crash('kill-after', at('controller PATCH bottlerocketshadows Rebooting permit')),
+    crash('lose-reply', at('agent PUT /agent/v1/claim Claimed')),
+  ];
+  const plan = [...worst, ...planFaults(recording, SEEDED_FAULTS, SEED)];
+  const { failure, injected } = await injectFaults(arena, plan, { perRollout: 12, tries: 2 });
   expect(failure).toBeUndefined();
-  // Whether a point comes again can depend on timing. `npm run chaos` insists on all of them.
-  expect(injected.length).toBeGreaterThan(FAULTS / 2);
+  // Whether the others' points come again can depend on timing. `npm run chaos` insists on all of them.
+  expect(injected).toEqual(expect.arrayContaining(worst));
+  expect(injected.length).toBeGreaterThan(plan.length / 2);
 }, 400_000);
