@@ -31,7 +31,12 @@ function controller(metrics: ControllerMetrics, beforeScrape?: (metrics: Control
 
 function apiserver(failingPercent: number, daysLeft: number): Situation {
   const certificateExpiry = () => Date.now() + daysLeft * DAY;
-  const metrics = createMetrics({ streams: () => 1, shadowsCurrent: () => true, certificateExpiry });
+  const metrics = createMetrics({
+    streams: () => 1,
+    streamCapacity: () => 2500,
+    shadowsCurrent: () => true,
+    certificateExpiry,
+  });
   return () => {
     metrics.requests.inc({ route: '/report', code: '503' }, failingPercent);
     metrics.requests.inc({ route: '/report', code: '200' }, 100 - failingPercent);
