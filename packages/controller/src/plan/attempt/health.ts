@@ -31,7 +31,7 @@ function ailing(message: string, blames = true): Ailment {
 /** The node and its pods first, then the hook, which may need them, and last the gates. */
 export function healthOf(context: Context, standing: Standing, attempt: Attempt): Health {
   const { member } = standing;
-  const ailment = nodeAilment(context, standing, attempt) ?? workloadsAilment(context, attempt);
+  const ailment = nodeAilment(context, standing, attempt) ?? workloadsAilment(context, member.node.name, attempt);
   if (ailment) return { attempt, ailment };
 
   if (attempt.after_reboot && !attempt.hooks_done?.includes('afterReboot')) {
@@ -70,27 +70,28 @@ function nodeAilment(context: Context, { member, agent }: Standing, attempt: Att
   return undefined;
 }
 
-function workloadsAilment(context: Context, attempt: Attempt): Ailment | undefined {
+function workloadsAilment(context: Context, node: string, attempt: Attempt): Ailment | undefined {
   const ailments = (attempt.baseline?.workloads ?? []).flatMap(
-    (before) => workloadAilment(context, attempt, before) ?? [],
+    (before) => workloadAilment(context, node, attempt, before) ?? [],
   );
   return ailments.find(({ blames }) => blames) ?? ailments[0];
 }
 
 function workloadAilment(
   context: Context,
+  node: string,
   attempt: Attempt,
   before: Baseline['workloads'][number],
 ): Ailment | undefined {
   const { podsByOwner, nodes } = context.fleet;
   const pods = podsByOwner.get(before.owner).filter((pod) => !pod.terminating);
-  const since = drainStart(attempt);
-  const missing = pods.filter((pod) => !isBack(context, pod, since));
+  const returned = Date.parse(attempt.times.returned ?? attempt.times.started);
+  // A pod that stayed on the node was ended by the reboot, which is no crash.
+  const missing = pods.filter((pod) => !isBack(context, pod, pod.node === node ? returned : drainStart(attempt)));
   const ready = pods.length - missing.length;
   if (ready >= before.ready) return undefined;
 
   // Fewer pods are no fault if the workload was scaled down, and later ones belong to other nodes' drains.
-  const returned = Date.parse(attempt.times.returned ?? attempt.times.started);
   const unready = missing.filter((pod) => pod.createdAt <= returned || pod.crashedAt !== undefined || pod.crashing);
   const [example] = unready;
   if (!example || unready.length <= before.unready) return undefined;

@@ -83,7 +83,10 @@ function failsOnlyOn(
   const crashes = (other: PodView): boolean => keepsCrashing(other, context.now);
   const running = updated.filter((other) => isServing(other) && !crashes(other));
   if (updated.filter(crashes).length < running.length || others.some(crashes)) return false;
-  if (others.some(isServing)) return true;
+  // A pod that has only just started has not had the time to crash.
+  const proven = (other: PodView): boolean =>
+    other.readySince <= pod.createdAt || context.reached(other.readySince + context.timeouts.crashLoop);
+  if (others.some((other) => isServing(other) && proven(other))) return true;
   // Its only pods may be the ones that we have just moved here from a node where they ran well.
   return members.some(
     ({ attempt }) =>
