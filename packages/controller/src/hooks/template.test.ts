@@ -10,6 +10,7 @@ const RUN: HookRun = {
   node: 'node-1',
   fromVersion: '1.20.0',
   toVersion: '1.21.0',
+  timeoutMs: 900_000,
 };
 
 test("tells every container the node and both versions, ahead of the template's own variables", () => {
@@ -37,4 +38,12 @@ test.each([
   [86_400, 86_400],
 ])('a template with a TTL of %s keeps the Job for %d seconds', (ttlSecondsAfterFinished, kept) => {
   expect(hookJob({}, { template: {}, ttlSecondsAfterFinished }, RUN).spec!.ttlSecondsAfterFinished).toBe(kept);
+});
+
+test.each([
+  [undefined, 900],
+  [60, 60],
+  [7200, 900],
+])('a template with a deadline of %s has its Job stopped after %d seconds', (activeDeadlineSeconds, deadline) => {
+  expect(hookJob({}, { template: {}, activeDeadlineSeconds }, RUN).spec!.activeDeadlineSeconds).toBe(deadline);
 });

@@ -19,7 +19,11 @@ function withFacts(container: Json<V1Container>, run: HookRun): Json<V1Container
 }
 
 /** It has no owner: the CronJob's controller would prune it with the CronJob's history. */
-export function hookJob(metadata: Json<V1JobTemplateSpec>['metadata'], spec: Json<V1JobSpec>, run: HookRun): Json<V1Job> {
+export function hookJob(
+  metadata: Json<V1JobTemplateSpec>['metadata'],
+  spec: Json<V1JobSpec>,
+  run: HookRun,
+): Json<V1Job> {
   const pod = spec.template.spec;
   return {
     apiVersion: 'batch/v1',
@@ -32,6 +36,8 @@ export function hookJob(metadata: Json<V1JobTemplateSpec>['metadata'], spec: Jso
     },
     spec: {
       ...spec,
+      // An overdue Job must not run on beside the next node's.
+      activeDeadlineSeconds: Math.min(spec.activeDeadlineSeconds ?? Infinity, Math.ceil(run.timeoutMs / 1000) || 1),
       ttlSecondsAfterFinished: Math.max(spec.ttlSecondsAfterFinished ?? 0, MIN_KEEP_SECONDS),
       template: {
         ...spec.template,

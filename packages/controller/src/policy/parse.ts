@@ -75,10 +75,10 @@ function parseGate({ url, query }: Gate): Gate {
   return { url: url.trim(), query: query.trim() };
 }
 
-function pauseOf({ name, annotations }: PolicySource['metadata'], spec: PolicySpec): string | undefined {
+function pauseOf({ annotations }: PolicySource['metadata'], spec: PolicySpec): string | undefined {
   const note = annotations?.[Annotation.paused];
-  if (note !== undefined && !isWord(note, 'false')) return note.trim() || `policy ${name} is annotated as paused`;
-  return spec.paused ? `policy ${name} sets paused` : undefined;
+  if (note !== undefined && !isWord(note, 'false')) return note.trim() || 'it is annotated as paused';
+  return spec.paused ? 'its spec sets paused' : undefined;
 }
 
 function selectorOf(name: string, { nodeSelector = {} }: PolicySpec, mistakes: Mistakes): LabelSelector {

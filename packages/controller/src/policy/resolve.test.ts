@@ -207,10 +207,10 @@ describe('a mistake', () => {
 
 test.each([
   [{}, false, undefined],
-  [{}, true, 'policy p sets paused'],
+  [{}, true, 'its spec sets paused'],
   [{ [Annotation.paused]: 'False' }, false, undefined],
   [{ [Annotation.paused]: 'incident 7' }, false, 'incident 7'],
-  [{ [Annotation.paused]: '' }, false, 'policy p is annotated as paused'],
+  [{ [Annotation.paused]: '' }, false, 'it is annotated as paused'],
 ])('with annotations %j and paused %j, the pause is %j', (annotations, paused, why) => {
   expect(resolvePolicies([{ metadata: { name: 'p', annotations }, spec: { paused } }], DEFAULTS)[0]!.paused).toBe(why);
 });
