@@ -69,8 +69,8 @@ const GUARDS: Guard[] = [
     edits: [
       {
         file: 'packages/controller/src/leader/ledger-writes.ts',
-        from: 'resourceVersion: before.resourceVersion,',
-        to: '',
+        from: '{ resourceVersion: before.resourceVersion,',
+        to: '{',
       },
     ],
     test: SIMULATION,

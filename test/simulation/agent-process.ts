@@ -95,14 +95,20 @@ export class AgentProcess {
     let result = first;
     for (let steps = 0; steps < MAX_STEPS_AT_ONCE; steps++) {
       const effect = this.#next(result);
-      if (!effect) return this.#exit();
+      if (!effect) {
+        this.#exit();
+        return;
+      }
       if (effect.kind === 'wait') {
         this.#later(effect.ms, () => this.#advance());
         this.#waiting = true;
         return;
       }
       const mishap = this.#around.mishap(effect);
-      if (mishap) return this.#suffer(mishap, effect);
+      if (mishap) {
+        this.#suffer(mishap, effect);
+        return;
+      }
       result = this.#perform(effect);
     }
     throw new Error(`the agent of ${this.#around.host.name} spins without waiting`);
@@ -127,9 +133,18 @@ export class AgentProcess {
   #suffer({ kind, ms }: Mishap, request: Request): void {
     const happensNow = kind === 'crash-after' || kind === 'lose-reply' || kind === 'freeze-after';
     const result = happensNow ? this.#perform(request) : undefined;
-    if (kind === 'crash-before' || kind === 'crash-after') return this.#exit();
-    if (kind === 'freeze-before') return this.#later(ms, () => this.#advance(this.#perform(request)));
-    if (kind === 'freeze-after') return this.#later(ms, () => this.#advance(result));
+    if (kind === 'crash-before' || kind === 'crash-after') {
+      this.#exit();
+      return;
+    }
+    if (kind === 'freeze-before') {
+      this.#later(ms, () => this.#advance(this.#perform(request)));
+      return;
+    }
+    if (kind === 'freeze-after') {
+      this.#later(ms, () => this.#advance(result));
+      return;
+    }
     // A unix socket has nowhere to keep a request.
     if (kind === 'land-late' && request.kind === 'send') this.#around.timeline.after(ms, () => this.#perform(request));
     this.#later(1, () => this.#advance(request.kind === 'host' ? NO_HOST_REPLY : NO_ANSWER));

@@ -145,6 +145,11 @@ export class Controller {
       }
       return true;
     }
+    if (action.kind === 'patchNode' && action.ifShadow) {
+      const { resourceVersion } = action.ifShadow.metadata;
+      const run = () => this.view.reread('shadow', name)?.metadata.resourceVersion === resourceVersion;
+      if (!(yield { name: 'read', run })) return false;
+    }
     if (action.kind === 'permit') {
       const run = () => {
         const [node, ledger] = [this.view.reread('node', name), this.view.reread('ledger', LEDGER)!];
@@ -186,7 +191,8 @@ export class Controller {
     if (!mishap || mishap.skip-- > 0) {
       const succeeded = run();
       if (object) this.view.reread(...object);
-      return then(succeeded);
+      then(succeeded);
+      return;
     }
     this.mishap = undefined;
     const { timeline, tell } = this.#stage;
@@ -195,8 +201,14 @@ export class Controller {
 
     const result = (kind === 'crash-after' || kind === 'lose-reply' || kind === 'freeze-after') && run();
     if (kind === 'land-late') timeline.after(ms, run);
-    if (kind === 'crash-before' || kind === 'crash-after') return this.#lose(0);
-    if (kind !== 'freeze-before' && kind !== 'freeze-after') return then(false);
+    if (kind === 'crash-before' || kind === 'crash-after') {
+      this.#lose(0);
+      return;
+    }
+    if (kind !== 'freeze-before' && kind !== 'freeze-after') {
+      then(false);
+      return;
+    }
     this.#freeze(ms);
     this.#after(0, () => then(kind === 'freeze-before' ? run() : result));
   }

@@ -50,7 +50,9 @@ export const STRIKES: Record<EventKind, Strike> = {
   'agent-mishap'(_, machine, { mishap, ms, variant }) {
     machine.mishap = { kind: mishap, ms: Math.min(ms, LONGEST_AGENT_FREEZE_MS), skip: variant % 6 };
   },
-  'agent-restart': (_, machine) => void machine.terminateAgent(),
+  'agent-restart'(_, machine) {
+    machine.terminateAgent();
+  },
   'agent-stream-lags'(world, machine, event) {
     machine.streamLagsUntil = world.stage.timeline.now() + event.ms;
     silence(world, event);
@@ -66,7 +68,9 @@ export const STRIKES: Record<EventKind, Strike> = {
     world.setApiserverUp(false);
     return () => world.setApiserverUp(true);
   },
-  'shadow-deleted': ({ stage }, { name }) => void stage.cluster.delete('shadow', name, 'admin'),
+  'shadow-deleted'({ stage }, { name }) {
+    stage.cluster.delete('shadow', name, 'admin');
+  },
   'label-removed'({ referee, scenario }, machine) {
     // With no agent expected, a release that kills agents does no harm that could be seen.
     if (scenario.releaseFault === 'agent-dead') referee.excuses.spread = true;
@@ -77,14 +81,18 @@ export const STRIKES: Record<EventKind, Strike> = {
     referee.excuses.halt = referee.excuses.spread = true;
     machine.remove();
   },
-  'node-joins': (world, { plan }) => void world.addMachine(plan),
+  'node-joins'(world, { plan }) {
+    world.addMachine(plan);
+  },
   'spot-interruption'({ stage, referee }, machine) {
     const taints = [...machine.node!.taints, { key: 'aws-node-termination-handler/spot-itn', effect: 'NoSchedule' }];
     stage.cluster.update('node', machine.name, { taints }, 'admin');
     referee.excuses.spread = true;
     stage.timeline.after(SPOT_NOTICE_MS, () => machine.remove());
   },
-  'unplanned-reboot': (_, { host }) => void host.powerCycle(),
+  'unplanned-reboot'(_, { host }) {
+    host.powerCycle();
+  },
   'kubelet-stalls'(world, machine, event) {
     silence(world, event);
     machine.setKubeletStalled(true);
@@ -131,9 +139,12 @@ export const STRIKES: Record<EventKind, Strike> = {
     referee.excuses.policiesChanged = true;
     stage.cluster.delete('policy', variantOf(names, event), 'admin');
   },
-  'newer-release': ({ stage }, _, event) =>
-    void stage.repository.publish(NEWER, { wave: variantOf([undefined, EARLY_WAVE], event) }),
-  'release-withdrawn': ({ stage }) => void stage.repository.withdraw(NEW),
+  'newer-release'({ stage }, _, event) {
+    stage.repository.publish(NEWER, { wave: variantOf([undefined, EARLY_WAVE], event) });
+  },
+  'release-withdrawn'({ stage }) {
+    stage.repository.withdraw(NEW);
+  },
   'gate-fires'(world, _, event) {
     silence(world, event);
     world.stage.gateFiring = true;

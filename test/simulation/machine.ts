@@ -105,7 +105,10 @@ export class Machine {
   /** As when the DaemonSet rolls. */
   terminateAgent(): void {
     const agent = this.#agent;
-    if (!agent?.alive) return this.#agentEnded();
+    if (!agent?.alive) {
+      this.#agentEnded();
+      return;
+    }
     agent.terminate();
     this.#stage.timeline.after(TERMINATION_GRACE_MS, () => {
       if (!agent.alive) return;
@@ -117,7 +120,10 @@ export class Machine {
   setKubeletStalled(stalled: boolean): void {
     if (stalled === this.#kubeletStalled) return;
     this.#kubeletStalled = stalled;
-    if (stalled) return this.#expectHeartbeat();
+    if (stalled) {
+      this.#expectHeartbeat();
+      return;
+    }
     this.#reportStatus();
     this.#startAgent();
   }
@@ -173,7 +179,10 @@ export class Machine {
   #reportStatus(): void {
     const { node, host } = this;
     if (!node) return;
-    if (!this.#kubeletRuns) return this.#expectHeartbeat();
+    if (!this.#kubeletRuns) {
+      this.#expectHeartbeat();
+      return;
+    }
     const { cluster, timeline } = this.#stage;
     const status = { ready: true, readySince: node.ready ? node.readySince : timeline.now() };
     const news = !node.ready || node.bootId !== host.bootId;
@@ -192,7 +201,10 @@ export class Machine {
   }
 
   #scheduleAgent(): void {
-    if (!this.labelled) return this.terminateAgent();
+    if (!this.labelled) {
+      this.terminateAgent();
+      return;
+    }
     const owner = { kind: 'DaemonSet', name: 'agent', uid: 'agent' };
     const ready = this.#kubeletRuns && this.host.releaseFault !== 'agent-dead';
     this.#agentPod ??= addPod(this.#stage, 'agent', this.name, { owner, component: Component.agent, ready });
@@ -209,7 +221,10 @@ export class Machine {
   #startAgent(): void {
     const { host } = this;
     if (this.#agent?.alive || !this.#kubeletRuns || host.releaseFault === 'agent-dead') return;
-    if (!this.labelled) return this.#agentEnded();
+    if (!this.labelled) {
+      this.#agentEnded();
+      return;
+    }
     const stage = this.#stage;
     const log = (fields: unknown, message?: string) => {
       stage.logLines++;

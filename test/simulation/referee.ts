@@ -8,7 +8,7 @@ import type { HostRecord } from '@brupop/sandbox/host/host';
 import type { Change } from './cluster.ts';
 import { FOREIGN_ANNOTATIONS, FOREIGN_LABELS, type Machine } from './machine.ts';
 import { isWorkload } from './objects.ts';
-import { NEW, POOLS, type Scenario, ZONE_LABEL } from './scenario.ts';
+import { NEW, POLICY_NAMES, type Scenario, ZONE_LABEL } from './scenario.ts';
 import type { Stage } from './stage.ts';
 import { EPOCH } from './timeline.ts';
 
@@ -205,7 +205,7 @@ export class Referee {
     const poolOf = (other: Machine) =>
       this.#ownBudgets.has(this.#policyOf(other)) ? this.#policyOf(other) : undefined;
     const pool = poolOf(machine);
-    const everyBudget = ['default', ...POOLS].reduce((sum, policy) => sum + this.#limitOf(policy), maxConcurrent);
+    const everyBudget = POLICY_NAMES.reduce<number>((sum, policy) => sum + this.#limitOf(policy), maxConcurrent);
     const [counted, limit] = this.excuses.policiesChanged
       ? [disrupted, everyBudget]
       : [disrupted.filter((other) => poolOf(other) === pool), pool ? this.#limitOf(pool) : maxConcurrent];

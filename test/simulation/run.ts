@@ -22,7 +22,7 @@ export function runHistories({ count, seed }: { count: number; seed: number }): 
   const { failed, numRuns, counterexample, errorInstance } = fc.check(property, {
     numRuns: count,
     seed,
-    unbiased: true,
+    plugins: [fc.unbiased()],
   });
   if (!failed || !counterexample) return { ...outcome, histories: numRuns };
 

@@ -76,7 +76,10 @@ export class Workload {
   #publishBudget(): void {
     const { name } = this;
     const { cluster } = this.#stage;
-    if (this.#maxUnavailable === undefined) return cluster.delete('budget', name, 'admin');
+    if (this.#maxUnavailable === undefined) {
+      cluster.delete('budget', name, 'admin');
+      return;
+    }
     const { allowed, evictsUnready } = this.#allowance();
     const stored = cluster.tables.budget.get(name);
     if (stored?.disruptionsAllowed === allowed && stored.evictsUnready === evictsUnready) return;

@@ -1,5 +1,7 @@
 import type { NodeView } from '@brupop/controller/fleet/fleet';
+import { ledgerPatch } from '@brupop/controller/leader/ledger-writes';
 import type { Action, LedgerWrite, NodePatch } from '@brupop/controller/plan/types';
+import { type Ledger, LEDGER_KEY } from '@brupop/models/ledger';
 import { Marks } from '@brupop/models/marks';
 import { Annotation, shadowName } from '@brupop/models/names';
 import type { Shadow } from '@brupop/models/shadow';
@@ -89,9 +91,14 @@ export function write(stage: Stage, node: string, action: Exclude<Action, { kind
   }
 }
 
-export function writeLedger({ cluster }: Stage, { before, data, consumed }: LedgerWrite): boolean {
-  if (cluster.ledger.resourceVersion !== before.resourceVersion) return false;
-  const annotations = merged(cluster.ledger.annotations, Object.fromEntries(consumed.map((key) => [key, null])));
-  cluster.update('ledger', LEDGER, { data, annotations }, 'controller');
+export function writeLedger({ cluster }: Stage, change: LedgerWrite): boolean {
+  const { metadata, data } = ledgerPatch(change);
+  const { resourceVersion, annotations } = cluster.ledger;
+  if ((metadata.resourceVersion ?? resourceVersion) !== resourceVersion) return false;
+  const stored = {
+    data: JSON.parse(data[LEDGER_KEY]!) as Ledger,
+    annotations: merged(annotations, metadata.annotations),
+  };
+  cluster.update('ledger', LEDGER, stored, 'controller');
   return true;
 }

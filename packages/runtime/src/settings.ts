@@ -43,12 +43,10 @@ export function readSettings<Shape extends Record<string, z.ZodType>>(
 /** A setting that `parse` understands, or else refuses by returning undefined. `accepted` follows "must be". */
 export function parsedSetting<T>(accepted: string, parse: (text: string) => T | undefined): z.ZodType<T, string> {
   const message = `must be ${accepted}`;
-  return z.string(message).transform((text, context) => {
-    const value = parse(text);
-    if (value !== undefined) return value;
-    context.addIssue(message);
-    return z.NEVER;
-  });
+  return z
+    .string(message)
+    .transform(parse)
+    .pipe(z.custom<T>((value) => value !== undefined, message));
 }
 
 export function textSetting(accepted: string): z.ZodType<string, string> {

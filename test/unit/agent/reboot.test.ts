@@ -53,7 +53,10 @@ describe('a permit', () => {
     [
       'another client overwrote the image',
       'StageFailed',
-      (rig) => (rig.repository.publish(NEWER), rig.command('prepare-update')),
+      (rig) => {
+        rig.repository.publish(NEWER);
+        rig.command('prepare-update');
+      },
     ],
   ])('is not claimed when %s', (_, cause, upset) => {
     const rig = staged();
@@ -114,7 +117,10 @@ describe('a claim', () => {
 
   test('that cannot be undone shows as armed until it can', () => {
     const rig = staged();
-    rig.before('claim RebootRequested', () => (rig.newShadow(), rig.host.fault('repo-unreachable')));
+    rig.before('claim RebootRequested', () => {
+      rig.newShadow();
+      rig.host.fault('repo-unreachable');
+    });
     expect(rig.permit().run().facts!.armed).toBe(true);
     rig.host.fault('none');
     expectUntouched(rig.run(60_000));
@@ -122,13 +128,19 @@ describe('a claim', () => {
 
   test('shows in a shadow that is recreated during the activation', () => {
     const rig = staged();
-    rig.before(ACTIVATE, () => ((rig.host.durations.command = 10_000), rig.newShadow()));
+    rig.before(ACTIVATE, () => {
+      rig.host.durations.command = 10_000;
+      rig.newShadow();
+    });
     expect(rig.permit().run(5000).facts).toMatchObject({ armed: true, claiming: 'a1' });
   });
 
   test('that may be under way at a start with no shadow to go by counts as armed', () => {
     const rig = staged();
-    rig.before(ACTIVATE, () => ((rig.host.durations.command = 10_000), rig.newShadow()));
+    rig.before(ACTIVATE, () => {
+      rig.host.durations.command = 10_000;
+      rig.newShadow();
+    });
     rig.strike(ACTIVATE, 'crash-after');
     expect(rig.permit().run(500).facts!.armed).toBe(true);
   });

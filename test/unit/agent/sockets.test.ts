@@ -16,12 +16,15 @@ let stop = () => Promise.resolve();
 
 function start(silenceMs?: number) {
   const lines: string[] = [];
-  const log = createLogger('agent', {}, { write: (line) => (lines.push(line), wire.changed()) });
+  const log = createLogger('agent', {}, { write: (line) => void lines.push(line) });
   const options = agentOptions(wire.env);
   const stopping = new AbortController();
   const apiserver = { ...options.apiserver, silenceMs };
   const running = runAgent({ ...options, apiserver, log, stopGraceMs: 200 }, stopping.signal);
-  stop = () => (stopping.abort(), running);
+  stop = () => {
+    stopping.abort();
+    return running;
+  };
   return lines;
 }
 

@@ -172,8 +172,20 @@ describe("the host's settings", () => {
     ['a crash', (rig) => void rig.restart()],
     ['a reboot', (rig) => rig.host.powerCycle()],
     ['the loss of the shadow', (rig) => rig.newShadow()],
-    ['the loss of both shadow and process', (rig) => (rig.newShadow(), void rig.restart())],
-    ['SIGTERM', (rig) => ((rig.restarts = false), rig.agent.terminate())],
+    [
+      'the loss of both shadow and process',
+      (rig) => {
+        rig.newShadow();
+        rig.restart();
+      },
+    ],
+    [
+      'SIGTERM',
+      (rig) => {
+        rig.restarts = false;
+        rig.agent.terminate();
+      },
+    ],
   ])('are put back after %s', (_, upset) => {
     const rig = pinning(60_000).run();
     expect(rig.host.settings.committed['version-lock']).toBe(`v${NEW}`);

@@ -90,10 +90,14 @@ export class Wire {
     this.requests.push(request.headers.authorization);
     this.changed();
     const override = this.overrides.shift();
-    if (override) return override(response);
+    if (override) {
+      override(response);
+      return;
+    }
     if (request.url === AgentRoute.orders) {
       this.streams.add(response.on('close', () => this.streams.delete(response)));
-      return this.store(this.shadow);
+      this.store(this.shadow);
+      return;
     }
     const message = { route: request.url === AgentRoute.report ? 'report' : 'claim', body: await json(request) };
     const { answer, shadow } = answerAgent(this.shadow, message as Message, Date.now());
