@@ -93,12 +93,13 @@ describe('controller metrics', () => {
   });
 });
 
-test('the listener serves metrics and liveness at once, and readiness when told', async () => {
+test('the listener takes every address, serves metrics and liveness at once, and readiness when told', async () => {
   let ready = false;
   const { registry } = observed([{}]);
-  const server = await serveMetrics({ registry, port: 0, address: '127.0.0.1', isReady: () => ready });
+  const server = await serveMetrics({ registry, port: 0, isReady: () => ready });
   try {
-    const get = (path: string) => fetch(server.listeningOrigin + path);
+    // Not localhost: a kubelet probes the pod's own address.
+    const get = (path: string) => fetch(`http://127.0.0.2:${server.port}${path}`);
     expect(await (await get('/metrics')).text()).toContain('brupop_controller_leader 1');
     expect([(await get('/healthz')).status, (await get('/readyz')).status]).toEqual([200, 503]);
     ready = true;

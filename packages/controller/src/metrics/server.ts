@@ -1,4 +1,7 @@
-import Fastify, { type FastifyInstance } from 'fastify';
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { listen } from '@brupop/runtime/listen';
+import Fastify from 'fastify';
 import type { Registry } from 'prom-client';
 
 const REQUEST_TIMEOUT_MS = 10_000;
@@ -11,17 +14,25 @@ export interface MetricsServerOptions {
   isReady: () => boolean;
 }
 
+export interface MetricsServer {
+  port: number;
+  close: () => Promise<void>;
+}
+
 /** Serves `/metrics`, `/healthz` and `/readyz` over plain HTTP until `close()`. */
-export async function serveMetrics({
-  registry,
-  port,
-  address,
-  isReady,
-}: MetricsServerOptions): Promise<FastifyInstance> {
-  const app = Fastify({ requestTimeout: REQUEST_TIMEOUT_MS, forceCloseConnections: true });
+export async function serveMetrics({ registry, port, address, isReady }: MetricsServerOptions): Promise<MetricsServer> {
+  const app = Fastify({ requestTimeout: REQUEST_TIMEOUT_MS });
   app.get('/metrics', async (_request, reply) => reply.type(registry.contentType).send(await registry.metrics()));
   app.get('/healthz', () => 'ok\n');
   app.get('/readyz', (_request, reply) => (isReady() ? reply.send('ok\n') : reply.code(503).send('not ready\n')));
-  await app.listen({ port, host: address });
-  return app;
+  await app.ready();
+  const { server } = app;
+  await listen(server, { port, host: address }, 'METRICS_PORT');
+  return {
+    port: (server.address() as AddressInfo).port,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, 'close');
+    },
+  };
 }
