@@ -157,3 +157,10 @@ describe('crash loops', () => {
     ['the other pod has another template', { labels: { 'controller-revision-hash': 'old' } }, []],
   ])('prove nothing if %s', (_, onOld, excused) => expect(scene(looping, onOld, excused).holders).toEqual(['b']));
 });
+
+describe('views that are behind', () => {
+  test('a Node from before the reboot is not taken for one that fell back', () => {
+    const scene = new Scene({ a: cordoned('a', { phase: 'Monitoring' }) });
+    expect(scene.plan().attempt('a')?.outcome).toBeUndefined();
+  });
+});

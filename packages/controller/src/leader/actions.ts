@@ -14,7 +14,7 @@ import { mayPermit } from '../plan/permit.ts';
 import { sameWhenStored } from '../plan/same.ts';
 import type { Action, HookRun, NodePatch } from '../plan/types.ts';
 import { evictAll } from './evict.ts';
-import { rereadLedger, rereadNode, rereadPodsOn, rereadPolicy, rereadShadow } from './reads.ts';
+import { confirmShadow, rereadLedger, rereadNode, rereadPodsOn, rereadPolicy } from './reads.ts';
 import { createShadow, deleteShadow, ownShadow, writeSpec, writeStatus } from './shadow-writes.ts';
 import { asLeader, StaleError, type Workbench } from './workbench.ts';
 
@@ -49,11 +49,7 @@ export async function record(bench: Workbench, attempt: AttemptRecord): Promise<
 }
 
 async function patchNode(bench: Workbench, node: NodeView, patch: NodePatch, ifShadow?: Shadow): Promise<void> {
-  if (ifShadow) {
-    const { name, resourceVersion } = ifShadow.metadata;
-    const fresh = await rereadShadow(bench, name, ifShadow);
-    if (fresh?.metadata.resourceVersion !== resourceVersion) throw new StaleError(`${name} has changed`);
-  }
+  if (ifShadow) await confirmShadow(bench, ifShadow);
   try {
     const after = await bench.client.patch<WireNode>(objectPath(Resources.nodes, node.name), patch, asLeader(bench));
     bench.watch.nodes.observe(after);

@@ -9,7 +9,7 @@ import { mayFreeSlot } from '../plan/ledger/slots.ts';
 import type { LedgerWrite } from '../plan/types.ts';
 import { droppedSettings } from '../upstream/dropped-settings.ts';
 import { record } from './actions.ts';
-import { rereadLedger, rereadNode } from './reads.ts';
+import { confirmShadow, rereadLedger, rereadNode } from './reads.ts';
 import { asLeader, StaleError, type Workbench } from './workbench.ts';
 
 const READS_AT_ONCE = 32;
@@ -52,13 +52,14 @@ export function ledgerPatch({ before, data, consumed }: LedgerWrite): LedgerPatc
 }
 
 export async function writeLedger(bench: Workbench, write: LedgerWrite): Promise<void> {
-  const { before, data, freed, records } = write;
+  const { before, data, freed, adopted, records } = write;
   await pLimit(READS_AT_ONCE).map(freed, async (expected) => {
     const node = await rereadNode(bench, expected);
     const same = node?.metadata.uid === expected.uid;
     const confirmed = expected.vanished ? !same : same && mayFreeSlot(nodeView(node));
     if (!confirmed) throw new StaleError(`the slot of ${expected.name} cannot be freed yet`);
   });
+  await pLimit(READS_AT_ONCE).map(adopted, (shadow) => confirmShadow(bench, shadow));
   await Promise.all(records.map((attempt) => record(bench, attempt)));
 
   const patch = ledgerPatch(write);

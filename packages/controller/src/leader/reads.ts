@@ -8,7 +8,7 @@ import type { PodView } from '../fleet/fleet.ts';
 import type { WireLedger } from '../fleet/ledger-view.ts';
 import type { WireNode } from '../fleet/node-view.ts';
 import { podView, UNFINISHED_PODS, type WirePod } from '../fleet/pod-view.ts';
-import { asLeader, type Workbench } from './workbench.ts';
+import { asLeader, StaleError, type Workbench } from './workbench.ts';
 
 // Reads that go past the caches. Each also brings its cache up to date, so a lagging watch cannot hold up the next plan.
 
@@ -35,6 +35,13 @@ export function rereadShadow(bench: Workbench, name: string, known?: Shadow): Pr
     objectPath(Resources.shadows, name, bench.namespace),
     known?.metadata,
   );
+}
+
+/** Throws unless the shadow is still as the plan saw it. */
+export async function confirmShadow(bench: Workbench, shadow: Shadow): Promise<void> {
+  const { name, resourceVersion } = shadow.metadata;
+  const fresh = await rereadShadow(bench, name, shadow);
+  if (fresh?.metadata.resourceVersion !== resourceVersion) throw new StaleError(`${name} has changed`);
 }
 
 export function rereadPod(bench: Workbench, pod: PodView): Promise<WirePod | undefined> {

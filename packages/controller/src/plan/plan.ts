@@ -46,7 +46,7 @@ export function plan(fleet: Fleet, policies: readonly Policy[], now: number): Pl
 
   // First what has happened, so that a halt or a freed slot counts in this same plan.
   const consumed = applyRequests(context);
-  const { freed, records } = settleSlots(context, members);
+  const { freed, adopted, records } = settleSlots(context, members);
   noteFirstOffers(context, members);
   const suspects = judgeCrashLoops(context, members);
   const inherited = inheritedAttempts(context, members);
@@ -92,7 +92,7 @@ export function plan(fleet: Fleet, policies: readonly Policy[], now: number): Pl
   const stored = new Map(policies.map((policy) => [policy.metadata.name, policy]));
   return {
     steps,
-    ledger: unchanged ? undefined : { before: fleet.ledger, data: context.ledger, consumed, freed, records },
+    ledger: unchanged ? undefined : { before: fleet.ledger, data: context.ledger, consumed, freed, adopted, records },
     handOver: shouldHandOver(fleet),
     createDefaultPolicy: !stored.has(DEFAULT_POLICY),
     verdicts,

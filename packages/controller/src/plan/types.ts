@@ -70,6 +70,8 @@ export interface LedgerWrite {
   consumed: string[];
   /** Nodes whose slot is freed. Each is read afresh first, and `mayFreeSlot` must hold. */
   freed: { name: string; uid: string; vanished: boolean }[];
+  /** Shadows whose attempt is given a slot without asking. Each is read afresh first, and must be unchanged. */
+  adopted: Shadow[];
   /** Attempts whose Node has gone, to be recorded first. */
   records: AttemptRecord[];
 }

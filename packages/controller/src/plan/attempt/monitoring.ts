@@ -22,6 +22,8 @@ export function explainChecking(attempt: Attempt): Explanation {
 /** Phase Monitoring: the node runs the new version and takes pods again. */
 export function advanceMonitoring(context: Context, standing: Standing, monitored: Attempt): Progress {
   const { member } = standing;
+  // Our view of the Node is from before the reboot, so its version is not one that it went back to.
+  if (member.node.bootId === monitored.boot_id) return { attempt: monitored, explanation: explainChecking(monitored) };
   const { ready, version } = member.node;
   if (ready && version !== undefined && version !== monitored.version) {
     const message = `The node went back to ${version} after booting ${monitored.version}.`;

@@ -14,7 +14,7 @@ import { excuseEarlierCrashes } from './crash-loops.ts';
 import { countFailure, countSuccess, updateRelease } from './releases.ts';
 import { noteSlotTaken, noteUpdated } from './rollouts.ts';
 
-export type Freed = Pick<LedgerWrite, 'freed' | 'records'>;
+export type Freed = Pick<LedgerWrite, 'freed' | 'adopted' | 'records'>;
 
 export function takeSlot(context: Context, { node }: Member, attempt: Attempt): Slot {
   const { id, boot_id, version, from_version, policy, purpose } = attempt;
@@ -44,7 +44,7 @@ export function mayFreeSlot(node: NodeView): boolean {
 
 /** Brings the draft ledger's slots in line with the attempts, and counts each outcome once. */
 export function settleSlots(context: Context, members: readonly Member[]): Freed {
-  const result: Freed = { freed: [], records: [] };
+  const result: Freed = { freed: [], adopted: [], records: [] };
   const kept: Record<string, Slot> = {};
   const unseen = new Map(Object.entries(context.ledger.slots));
   const lacking: [Member, Attempt][] = [];
@@ -69,6 +69,8 @@ export function settleSlots(context: Context, members: readonly Member[]): Freed
 
   // An attempt taken over from upstream, or one that outlived the ledger, is disrupting a node whatever the budget says.
   for (const [member, attempt] of lacking) {
+    // The shadow may only be behind a ledger that has counted the attempt and freed its slot.
+    if (member.shadow) result.adopted.push(member.shadow);
     const slot = takeSlot(context, member, attempt);
     if (attempt.phase === 'Ended' || attempt.hold)
       kept[member.node.uid] = { ...slot, attempt: attempt.after ?? slot.attempt, counted: true };
