@@ -5,6 +5,8 @@ import { mayFreeSlot } from '@brupop/controller/plan/ledger/slots';
 import { mayPermit } from '@brupop/controller/plan/permit';
 import { plan } from '@brupop/controller/plan/plan';
 import type { Action, LedgerWrite, Plan, Step } from '@brupop/controller/plan/types';
+import { nodeNameOf } from '@brupop/models/names';
+import type { Shadow } from '@brupop/models/shadow';
 import { backoffMs } from '@brupop/runtime/backoff';
 import type { Mishap } from './agent-process.ts';
 import { type Kind, LEDGER } from './cluster.ts';
@@ -114,12 +116,22 @@ export class Controller {
     }
   }
 
+  #confirm({ metadata: { name, resourceVersion } }: Shadow): Request {
+    return {
+      name: 'read',
+      run: () => this.view.reread('shadow', nodeNameOf(name))?.metadata.resourceVersion === resourceVersion,
+    };
+  }
+
   *#writeLedger(change: LedgerWrite): Work {
     const mayFree = ({ name, uid, vanished }: LedgerWrite['freed'][number]) => {
       const node = this.view.reread('node', name);
       return node?.uid === uid ? !vanished && mayFreeSlot(node) : vanished;
     };
     if (change.freed.length > 0 && !(yield { name: 'read', run: () => change.freed.every(mayFree) })) return false;
+    for (const shadow of change.adopted) {
+      if (!(yield this.#confirm(shadow))) return false;
+    }
     return yield { name: 'ledger', run: () => writeLedger(this.#stage, change), object: ['ledger', LEDGER] };
   }
 
@@ -145,11 +157,7 @@ export class Controller {
       }
       return true;
     }
-    if (action.kind === 'patchNode' && action.ifShadow) {
-      const { resourceVersion } = action.ifShadow.metadata;
-      const run = () => this.view.reread('shadow', name)?.metadata.resourceVersion === resourceVersion;
-      if (!(yield { name: 'read', run })) return false;
-    }
+    if (action.kind === 'patchNode' && action.ifShadow && !(yield this.#confirm(action.ifShadow))) return false;
     if (action.kind === 'permit') {
       const run = () => {
         const [node, ledger] = [this.view.reread('node', name), this.view.reread('ledger', LEDGER)!];

@@ -14,9 +14,15 @@ export function mend(world: World): string {
   const { repository, cluster } = stage;
   const audience = { variant: '', arch: '', seed: 0, ignoreWaves: true };
   const newest = repository.offeredTo(audience)[0]!.version;
-  const outrun = world.living.some(({ host }) => host.version > newest);
+  const outrun = world.living.some(({ host }) =>
+    [host.version, host.disk.other?.version ?? ''].some((version) => version > newest),
+  );
   const version = outrun || (newest === NEW && scenario.releaseFault) ? FIXED : newest;
   repository.publish(version);
+  for (const { name, host } of world.living) {
+    const forgotten = referee.excuses.rebootedWhilePinned.has(name) && referee.excuses.lostWhilePinned.has(name);
+    if (forgotten) host.settings.set({ 'version-lock': 'latest', 'ignore-waves': false });
+  }
 
   for (const [name, { spec = {} }] of [...cluster.tables.policy]) {
     const { paused, windows, version: rules = {}, ...rest } = spec;
@@ -66,8 +72,7 @@ function unfinished(world: World, machine: Machine, version: string): string | u
     label === (plan.foreignMarks && FOREIGN_LABELS[Label.excludeFromLoadBalancers]) &&
     isDeepStrictEqual(node!.annotations, plan.foreignMarks ? FOREIGN_ANNOTATIONS : {});
   if (!clean) return `promise 4: marks are left on it: ${JSON.stringify([node!.annotations, node!.taints, label])}`;
-  const { 'version-lock': lock, 'ignore-waves': ignoreWaves } = host.settings.committed;
-  return lock !== 'latest' || ignoreWaves ? 'its settings were not put back' : undefined;
+  return machine.pinned ? 'its settings were not put back' : undefined;
 }
 
 /** What is still amiss, if anything. */

@@ -68,7 +68,8 @@ export const STRIKES: Record<EventKind, Strike> = {
     world.setApiserverUp(false);
     return () => world.setApiserverUp(true);
   },
-  'shadow-deleted'({ stage }, { name }) {
+  'shadow-deleted'({ stage, referee }, { name, pinned }) {
+    if (pinned) referee.excuses.lostWhilePinned.add(name);
     stage.cluster.delete('shadow', name, 'admin');
   },
   'label-removed'({ referee, scenario }, machine) {
@@ -90,7 +91,8 @@ export const STRIKES: Record<EventKind, Strike> = {
     referee.excuses.spread = true;
     stage.timeline.after(SPOT_NOTICE_MS, () => machine.remove());
   },
-  'unplanned-reboot'(_, { host }) {
+  'unplanned-reboot'({ referee }, { name, host, pinned }) {
+    if (pinned) referee.excuses.rebootedWhilePinned.add(name);
     host.powerCycle();
   },
   'kubelet-stalls'(world, machine, event) {

@@ -95,6 +95,12 @@ export class Machine {
     return this.node?.labels[Label.interfaceVersion] !== undefined;
   }
 
+  /** The host's settings are not its own. */
+  get pinned(): boolean {
+    const { 'version-lock': lock, 'ignore-waves': ignoreWaves } = this.host.settings.committed;
+    return lock !== 'latest' || ignoreWaves;
+  }
+
   setLabelled(labelled: boolean): void {
     if (!this.node || labelled === this.labelled) return;
     const labels = merged(this.node.labels, { [Label.interfaceVersion]: labelled ? INTERFACE_VERSION : null });

@@ -30,6 +30,9 @@ export interface Excuses {
   spread: boolean;
   /** Nodes whose cordon, or slot, somebody lifted by hand. */
   overruled: Set<string>;
+  /** A node in both has lost both records of its host's own settings. */
+  lostWhilePinned: Set<string>;
+  rebootedWhilePinned: Set<string>;
 }
 
 /** What the referee has seen of one boot of one node. */
@@ -42,7 +45,14 @@ interface BootRecord {
 
 /** Judges every write and host action from the truth, with none of the planner's code. */
 export class Referee {
-  readonly excuses: Excuses = { policiesChanged: false, halt: false, spread: false, overruled: new Set() };
+  readonly excuses: Excuses = {
+    policiesChanged: false,
+    halt: false,
+    spread: false,
+    overruled: new Set(),
+    lostWhilePinned: new Set(),
+    rebootedWhilePinned: new Set(),
+  };
   /** By version: the nodes that were rebooted into it. */
   readonly reached = new Map<string, Set<string>>();
   readonly #stage: Stage;
@@ -51,6 +61,8 @@ export class Referee {
   readonly #boots = new Map<string, BootRecord>();
   /** The boots that we ended, by node. */
   readonly #takenDown = new Map<string, string>();
+  /** By version: the attempts that were permitted. */
+  readonly #permits = new Map<string, Set<string>>();
   readonly #booted = new Set<string>();
   /** By policy: every budget of its own that it has had. */
   readonly #ownBudgets = new Map<string, (string | number)[]>();
@@ -87,6 +99,7 @@ export class Referee {
     const { attempt, permit } = spec;
     if (permit && attempt && permit !== before?.spec.permit) {
       this.#boot(permit.boot_id).permit = { attempt: permit.attempt, version: attempt.version };
+      this.#permits.set(attempt.version, (this.#permits.get(attempt.version) ?? new Set<string>()).add(attempt.id));
       if (machine.node?.bootId === permit.boot_id) this.#insistOutOfService(machine, 'was given a permit');
     }
     if (status?.claim) this.#boot(status.claim.boot_id).claimed.add(status.claim.stage);
@@ -224,6 +237,10 @@ export class Referee {
     for (const [version, { message }] of Object.entries(after.halts)) {
       const deserved = this.excuses.halt || (version === NEW && this.#scenario.releaseFault !== undefined);
       insist(deserved || version in before.halts, () => `the good release ${version} was halted: ${message}`);
+    }
+    for (const [version, { recent }] of Object.entries(after.releases)) {
+      const counted = recent.length <= (this.#permits.get(version)?.size ?? 0);
+      insist(counted, () => `${version} has more outcomes on record than it had permits: ${recent}`);
     }
     for (const [uid, slot] of Object.entries(after.slots)) {
       const machine = this.#machines.get(slot.node)!;
