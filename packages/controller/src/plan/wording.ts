@@ -1,6 +1,6 @@
 import type { PodView } from '../fleet/fleet.ts';
 
-const MAX_NAMED = 3;
+export const MAX_NAMED = 3;
 
 /** "a, b, c and 4 more" */
 export function listSome(names: readonly string[]): string {

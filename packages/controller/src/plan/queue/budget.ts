@@ -5,7 +5,7 @@ import type { Rules } from '../../policy/rules.ts';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
 import { agentObstacle, departure } from '../obstacles.ts';
-import { counted, listSome, wholeSeconds } from '../wording.ts';
+import { counted, listSome, MAX_NAMED, wholeSeconds } from '../wording.ts';
 import { domainOf } from './order.ts';
 import type { Target } from './target.ts';
 
@@ -20,6 +20,9 @@ export interface Holder {
 }
 
 type Refusal = () => Explanation;
+
+/** A slot that changes hands sooner than this is not worth a write to each shadow that waits. */
+const NAME_HOLDER_AFTER_MS = 1_000;
 
 const SHARED = '(shared)';
 const EXPEDITED = '(expedited)';
@@ -100,7 +103,11 @@ export class Budget {
     const { pool, limit } = this.poolFor(member, target);
     const holders = this.#others(pool, member);
     if (holders.length < limit && this.#others(EXPEDITED, member).length < MAX_SLOTS) return undefined;
-    return () => ({ reason: 'WaitingForSlot', message: `Queued for ${target.version}; ${heldBy(holders)}.` });
+    return () => {
+      const lasting = holders.some(({ slot }) => !slot || this.#context.elapsed(slot.since, NAME_HOLDER_AFTER_MS));
+      if (!lasting) return this.queued(member, target);
+      return { reason: 'WaitingForSlot', message: `Queued for ${target.version}; ${heldBy(holders)}.` };
+    };
   }
 
   #others(key: string, member: Member): readonly Holder[] {
@@ -157,6 +164,10 @@ function namesOf(holders: readonly Holder[]): string {
   return listSome(holders.map(({ node, slot }) => (slot ? node.name : `${node.name} (NotReady)`)).sort());
 }
 
+/** Among many holders one changes at every moment, so only those that are stuck are named. */
 function heldBy(holders: readonly Holder[]): string {
-  return `${holders.length === 1 ? 'the slot is' : 'slots are'} held by ${namesOf(holders)}`;
+  if (holders.length <= MAX_NAMED)
+    return `${holders.length === 1 ? 'the slot is' : 'slots are'} held by ${namesOf(holders)}`;
+  const stuck = holders.filter((holder) => holder.stuck);
+  return `${holders.length} slots are held${stuck.length > 0 ? `, among them by ${namesOf(stuck)}` : ''}`;
 }
