@@ -40,8 +40,8 @@ export const GOOD_RELEASE: Story = {
 export const BAD_RELEASE: Story = {
   opening: `Bottlerocket ${TO} has just been released. It boots, but pods crash on it. The policy says \`onFailure: RollBack\`.`,
   fault: 'pods-crash',
-  // The real deadlines are minutes.
-  values: { timeouts: { crashLoop: '4s', health: '20s' } },
+  // The real deadline is a minute.
+  values: { timeouts: { crashLoop: '4s' } },
   policies: [
     {
       apiVersion: Resources.policies.apiVersion,

@@ -70,7 +70,10 @@ function summarizeNodes({ shadows, policies, ledger }: Snapshot): NodeSummary[] 
         policy: status?.policy,
         version: status?.current_version,
         target:
-          attempt?.version ?? (standing.class === 'done' || planned === status?.current_version ? undefined : planned),
+          attempt?.version ??
+          (standing.class === 'done' || standing.reason === 'Halted' || planned === status?.current_version
+            ? undefined
+            : planned),
         purpose: attempt?.purpose,
         ...standing,
         slotSince: slots.get(name)?.since,

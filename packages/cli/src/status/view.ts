@@ -152,6 +152,13 @@ function nodesView({ nodes }: Summary, { now, width, all }: StatusOptions): Line
   ];
 }
 
+/** Leaves out what the notices have said. */
+function unexplained({ nodes, paused }: Summary): NodeSummary[] {
+  return nodes
+    .filter((node) => paused === undefined || node.reason !== 'Paused')
+    .map((node) => (node.reason === 'Halted' ? { ...node, message: undefined } : node));
+}
+
 export function statusView(summary: Summary, options: StatusOptions): Line[] {
   const { now, width } = options;
   return sections(
@@ -162,10 +169,6 @@ export function statusView(summary: Summary, options: StatusOptions): Line[] {
     ),
     policiesView(summary, width),
     nodesView(summary, options),
-    // The notice of a cluster-wide pause has said it all.
-    reasonsView(
-      summary.nodes.filter((node) => summary.paused === undefined || node.reason !== 'Paused'),
-      width,
-    ),
+    reasonsView(unexplained(summary), width),
   );
 }
