@@ -1,11 +1,9 @@
-import { once } from 'node:events';
 import type { Server } from 'node:https';
 import type { KubeClient } from '@brupop/kube/client';
 import { AgentRoute } from '@brupop/models/protocol';
 import { sleep } from '@brupop/runtime/clock';
-import { errorText } from '@brupop/runtime/errors';
+import { listen } from '@brupop/runtime/listen';
 import type { Logger } from '@brupop/runtime/log';
-import { FatalError } from '@brupop/runtime/program';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { LRUCache } from 'lru-cache';
 import { agentRoutes } from './agent-routes.ts';
@@ -83,7 +81,7 @@ export async function serve(options: ServerOptions, signal: AbortSignal): Promis
     return metrics.registry.metrics();
   });
   await app.register(conversionRoute).register(agentRoutes, { authenticator, shadows, streams }).ready();
-  await listen(app.server, options);
+  await listen(app.server, { host: options.host, port: options.port, backlog: 4096 }, 'APISERVER_INTERNAL_PORT');
   logger.info({ port: options.port, streamCapacity: streams.capacity }, 'serving');
 
   for await (certificate of certificates) {
@@ -124,13 +122,4 @@ function createApp({ cert, key }: ServingCertificate, logger: Logger): FastifyIn
     return reply.code(code).send({ message: code === 500 ? 'internal error' : message });
   });
   return app;
-}
-
-/** Not through Fastify, which needs a host: without one, Node takes IPv6 and IPv4, or IPv4 where that is all there is. */
-async function listen(server: Server, { host, port }: ServerOptions): Promise<void> {
-  try {
-    await once(server.listen({ host, port, backlog: 4096 }), 'listening');
-  } catch (error) {
-    throw new FatalError(`cannot listen on APISERVER_INTERNAL_PORT ${port}: ${errorText(error)}`);
-  }
 }
