@@ -704,6 +704,7 @@ spec:
           description: Which version a set of Bottlerocket nodes should run, and how fast and when they may get there.
           properties:
             spec:
+              default: {}
               description: What you ask for. Every field is optional.
               properties:
                 budget:
@@ -2056,6 +2057,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.uid
+            - name: CA_LIFETIME
+              value: 1825d
+            - name: CERTIFICATE_LIFETIME
+              value: 90d
             - name: CERTIFICATE_SOURCE
               value: controller
             - name: EXCLUDE_FROM_LB_WAIT_TIME_IN_SEC

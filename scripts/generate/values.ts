@@ -1,3 +1,5 @@
+import { DEFAULT_LIFETIMES } from '@brupop/controller/certificates/settings';
+import { formatDuration } from '@brupop/models/duration';
 import { DEFAULT_NAMESPACE } from '@brupop/models/names';
 import { DEFAULT_TIMEOUTS } from '@brupop/models/timeouts';
 import root from '../../package.json' with { type: 'json' };
@@ -141,8 +143,16 @@ export const OPERATOR_VALUES: Settings = {
   },
   certificates: {
     source: certificateSource,
-    caLifetime: new Setting(DURATION, '', "The lifetime of the controller's CA. Empty: the controller's default."),
-    lifetime: new Setting(DURATION, '', 'The same for the serving certificate that it issues.'),
+    caLifetime: new Setting(
+      DURATION,
+      formatDuration(DEFAULT_LIFETIMES.caLifetimeMs),
+      "The lifetime of the controller's CA.",
+    ),
+    lifetime: new Setting(
+      DURATION,
+      formatDuration(DEFAULT_LIFETIMES.lifetimeMs),
+      'The same for the serving certificate that it issues.',
+    ),
     issuerRef: new Setting(
       closed({ name: TEXT, kind: TEXT, group: TEXT }),
       {},

@@ -37,10 +37,10 @@ notifications:
 certificates:
   # Who issues the apiserver's certificate: `controller` or `cert-manager`. Both charts have to agree.
   source: controller
-  # The lifetime of the controller's CA. Empty: the controller's default.
-  caLifetime: ''
+  # The lifetime of the controller's CA.
+  caLifetime: 1825d
   # The same for the serving certificate that it issues.
-  lifetime: ''
+  lifetime: 90d
   # With cert-manager, an issuer of your own that fills in `ca.crt`. Empty: the chart makes one.
   issuerRef: {}
 replicas:

@@ -62,6 +62,7 @@ spec:
           properties:
             spec:
               description: What you ask for. Every field is optional.
+              default: {}
               type: object
               properties:
                 nodeSelector:

@@ -13,6 +13,8 @@
 - notifications.secretKey
 - notifications.format
 - certificates.source
+- certificates.caLifetime
+- certificates.lifetime
 - replicas.apiserver
 - replicas.controller
 - apiserver_internal_port

@@ -36,7 +36,9 @@ export function differences({ nodes, shadows, pods, tightBudgets }: UpstreamClus
   const labelled = new Set(nodes.filter(isLabelled).map(({ name }) => name));
   const withAgent = new Set(pods.filter(({ component }) => component === 'agent').map(({ node }) => node));
   const underWay = new Set(
-    shadows.filter(({ spec }) => spec.state !== 'Idle').map(({ metadata }) => nodeNameOf(metadata.name)),
+    shadows
+      .filter(({ spec, status }) => spec.state !== 'Idle' || status?.current_state === 'ErrorReset')
+      .map(({ metadata }) => nodeNameOf(metadata.name)),
   );
   const cordoned = nodes.filter(
     ({ name, unschedulable }) => unschedulable && labelled.has(name) && !underWay.has(name),

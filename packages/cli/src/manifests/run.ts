@@ -13,12 +13,6 @@ import { Manifest } from './manifest.ts';
 
 export async function run({ image, fromCluster }: ManifestsOptions, command: Command): Promise<void> {
   const { namespace = DEFAULT_NAMESPACE } = clusterFlags(command);
-  if (!/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(namespace)) {
-    throw new CliError(`"${namespace}" cannot be the name of a namespace.`, {
-      hint: 'Use at most 63 lower-case letters, digits and inner hyphens.',
-      exitCode: ExitCode.usage,
-    });
-  }
   if (/bottlerocket\/bottlerocket-update-operator([:@]|$)/.test(image)) {
     throw new CliError(`${image} holds upstream's programs.`, {
       hint: 'Name an image built from the Dockerfile of brupop-ts.',

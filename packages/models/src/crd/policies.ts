@@ -18,7 +18,8 @@ export const POLICIES: Definition = {
       storage: true,
       schema: z
         .object({
-          spec: PolicySpec.optional().describe('What you ask for. Every field is optional.'),
+          // A server-side apply that removes the last field leaves null, which only a default makes valid again.
+          spec: PolicySpec.optional().meta({ description: 'What you ask for. Every field is optional.', default: {} }),
           status: PolicyStatus.optional().describe("Where the policy's nodes stand."),
         })
         .meta(validations(...POLICY_ROOT_RULES))
