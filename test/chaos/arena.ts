@@ -45,8 +45,11 @@ export class Arena {
     await cluster.client.patch(objectPath(Resources.policies, DEFAULT_POLICY), { spec });
   }
 
-  /** Updates every node to a new release. `calmDown` ends the faults before the outcome is judged. Throws if it is bad. */
-  async rollOut(pinned: boolean, calmDown?: () => Promise<unknown>): Promise<void> {
+  /**
+   * Updates every node to a new release, and returns the promises that were broken. `calmDown` ends the faults before
+   * the outcome is judged. Throws if the fleet does not converge.
+   */
+  async rollOut(pinned: boolean, calmDown?: () => Promise<unknown>): Promise<string[]> {
     const { cluster } = this;
     const version = `1.${21 + this.#releases++}.0`;
     if (pinned) cluster.release(DECOY);
@@ -65,7 +68,9 @@ export class Arena {
       if (boots.size > 1) problems.push(`${node} was rebooted ${boots.size} times.`);
       if (cluster.host(node).version !== version) problems.push(`${node} runs ${cluster.host(node).version}.`);
     }
-    if (problems.length > 0) throw new Error(problems.join('\n'));
+    const counted = cluster.ledger()?.releases[version]?.recent.length ?? 0;
+    if (counted > cluster.nodes().length) problems.push(`The ledger counts ${counted} reboots into ${version}.`);
+    return problems;
   }
 
   /** The crash points that a rollout with no faults passes. */
@@ -73,8 +78,9 @@ export class Arena {
     const passed = new Set<string>();
     const note = (call: Call) => isCrashPoint(call) && passed.add(this.points.of(call));
     this.proxy.on('call', note);
-    await this.rollOut(pinned);
+    const problems = await this.rollOut(pinned);
     this.proxy.off('call', note);
+    if (problems.length > 0) throw new Error(problems.join('\n'));
     return passed;
   }
 

@@ -31,14 +31,16 @@ export async function runCampaign(
     const outcome = await injectFaults(arena, planFaults(recording, count, seed), {
       perRollout: 12,
       tries: 8,
-      onRollout({ rollouts, injected }) {
+      onRollout({ rollouts, injected, failures }) {
         const elapsed = formatDuration(Math.round((Date.now() - started) / 1000) * 1000);
-        say(`Rollout ${rollouts}: ${injected.length} of ${count} faults after ${elapsed}`);
+        say(
+          `Rollout ${rollouts}: ${injected.length} of ${count} faults and ${failures.length} failures after ${elapsed}`,
+        );
       },
     });
     for (const line of summary(outcome)) say(line);
     const missed = outcome.missed.map(({ name }) => `Never reached: ${name}`);
-    const failure = outcome.failure ?? missed.join('\n');
+    const failure = [...outcome.failures, ...missed].join('\n');
     return failure
       ? `${failure}\n\nThe same faults: npm run chaos -- --histories 0 --faults ${count} --seed ${seed}`
       : undefined;

@@ -7,8 +7,8 @@ export interface Outcome {
   /** Their point never came. */
   missed: PlannedFault[];
   rollouts: number;
-  /** What went wrong, with the faults of that rollout. The run ends there. */
-  failure?: string;
+  /** What went wrong in a rollout, with its faults. */
+  failures: string[];
 }
 
 export interface RunOptions {
@@ -18,16 +18,20 @@ export interface RunOptions {
   onRollout?: (outcome: Outcome) => void;
 }
 
-/** Runs rollouts with several faults in each, until every fault has struck or one rollout goes wrong. */
+/** Runs rollouts with several faults in each, until every fault has struck or a rollout does not converge. */
 export async function injectFaults(arena: Arena, plan: PlannedFault[], options: RunOptions): Promise<Outcome> {
-  const outcome: Outcome = { injected: [], missed: [], rollouts: 0 };
+  const outcome: Outcome = { injected: [], missed: [], rollouts: 0, failures: [] };
   const queue = plan.map((fault) => ({ fault, tries: 0 }));
-  while (queue.length > 0 && outcome.failure === undefined) {
+  let stuck = false as boolean;
+  while (queue.length > 0 && !stuck) {
     const batch = queue.splice(0, options.perRollout).map((entry) => ({ ...entry, armed: entry.fault.arm(arena) }));
     const pinned = batch.some(({ fault }) => fault.pinned);
-    const failure = await arena
+    const problems = await arena
       .rollOut(pinned, () => Promise.all(batch.map(({ armed }) => armed.end())))
-      .catch(errorText);
+      .catch((error: unknown) => {
+        stuck = true;
+        return [errorText(error)];
+      });
 
     const sprung = batch.filter(({ armed }) => armed.hasSprung()).map(({ fault }) => fault);
     for (const { fault, tries } of batch.filter(({ armed }) => !armed.hasSprung())) {
@@ -36,7 +40,8 @@ export async function injectFaults(arena: Arena, plan: PlannedFault[], options: 
     }
     outcome.injected.push(...sprung);
     outcome.rollouts++;
-    if (failure !== undefined) outcome.failure = [failure, '--- faults', ...sprung.map(({ name }) => name)].join('\n');
+    const story = [`Rollout ${outcome.rollouts}:`, ...problems, '--- faults', ...sprung.map(({ name }) => name)];
+    if (problems.length > 0) outcome.failures.push(story.join('\n'));
     options.onRollout?.(outcome);
   }
   return outcome;

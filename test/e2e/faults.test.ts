@@ -43,8 +43,8 @@ test(`rollouts converge and keep every promise under a share of the faults (seed
     crash('lose-reply', at('agent PUT /agent/v1/claim Claimed')),
   ];
   const plan = [...worst, ...planFaults(recording, SEEDED_FAULTS, SEED)];
-  const { failure, injected } = await injectFaults(arena, plan, { perRollout: 12, tries: 2 });
-  expect(failure).toBeUndefined();
+  const { failures, injected } = await injectFaults(arena, plan, { perRollout: 12, tries: 2 });
+  expect(failures).toEqual([]);
   // Whether the others' points come again can depend on timing. `npm run chaos` insists on all of them.
   expect(injected).toEqual(expect.arrayContaining(worst));
   expect(injected.length).toBeGreaterThan(plan.length / 2);
