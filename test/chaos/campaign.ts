@@ -29,7 +29,7 @@ export async function runCampaign(
     for (const point of recording.keys()) say(`  ${point}`);
 
     const outcome = await injectFaults(arena, planFaults(recording, count, seed), {
-      perRollout: 12,
+      perRollout: 20,
       tries: 8,
       onRollout({ rollouts, injected, failures }) {
         const elapsed = formatDuration(Math.round((Date.now() - started) / 1000) * 1000);
