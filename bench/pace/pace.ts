@@ -104,9 +104,9 @@ const drain: Measure = async (_peers, progress) => {
   };
   const seconds = await race(BRUPOP_TS, course, async ({ observer, finished }) => {
     await finished();
-    const [{ cordoned = NaN, lastPodGone = NaN } = {}] = observer.outages;
+    const [outage] = observer.outages;
     if (observer.evictions !== 110) throw new Error(`${observer.evictions} pods were on the node, not 110.`);
-    return (lastPodGone - cordoned) / 1000;
+    return ((outage?.lastPodGone ?? NaN) - (outage?.cordoned ?? NaN)) / 1000;
   });
   return [atMost('Drain of 110 pods, cordon to last pod gone', seconds, 's', 2)];
 };

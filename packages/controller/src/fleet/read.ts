@@ -13,23 +13,29 @@ import { podView, UNFINISHED_PODS, type WirePod } from './pod-view.ts';
 import { attachmentView, budgetView, jobView, policyView, shadowView } from './small-views.ts';
 import { FleetState } from './state.ts';
 
+interface Scope {
+  within?: string;
+  /** Status codes that read as an empty list. */
+  tolerate?: number[];
+  fieldSelector?: string;
+  labelSelector?: string;
+}
+
 /** The planner's input, listed once. It works where the operator is not installed: what is missing reads as empty. */
 export async function readFleet(client: KubeClient, namespace: string): Promise<{ fleet: Fleet; policies: Policy[] }> {
   const state = new FleetState();
   const policies: Policy[] = [];
 
-  async function each(
+  async function each<Wire, View>(
     resource: Resource,
-    take: (object: never) => unknown,
-    {
-      within,
-      tolerate = [404],
-      ...selectors
-    }: { within?: string; tolerate?: number[]; fieldSelector?: string; labelSelector?: string } = {},
+    view: (object: Wire) => View,
+    add: (previous: undefined, next: View) => unknown,
+    { within, tolerate = [404], ...selectors }: Scope = {},
   ): Promise<void> {
     try {
-      for await (const page of client.pages<never>(collectionPath(resource, within), selectors))
-        page.items.forEach(take);
+      for await (const page of client.pages<Wire>(collectionPath(resource, within), selectors)) {
+        for (const object of page.items) add(undefined, view(object));
+      }
     } catch (error) {
       if (!hasCode(error, ...tolerate)) throw error;
     }
@@ -40,22 +46,20 @@ export async function readFleet(client: KubeClient, namespace: string): Promise<
   const [stored, lease] = await Promise.all([
     client.getOrUndefined<WireLedger>(objectPath(Resources.configMaps, LEDGER_NAME, namespace)),
     client.getOrUndefined<Stored<V1Lease>>(objectPath(Resources.leases, LEADER_LEASE, namespace)),
-    each(Resources.nodes, (node) => state.nodeChanged(undefined, nodeView(node))),
-    each(Resources.shadows, (shadow) => state.shadowChanged(undefined, shadowView(shadow)), { within: namespace }),
-    each(Resources.pods, (pod: WirePod) => state.podChanged(undefined, podView(pod, namespace)), {
+    each(Resources.nodes, nodeView, state.nodeChanged.bind(state)),
+    each(Resources.shadows, shadowView, state.shadowChanged.bind(state), { within: namespace }),
+    each(Resources.pods, (pod: WirePod) => podView(pod, namespace), state.podChanged.bind(state), {
       fieldSelector: UNFINISHED_PODS,
     }),
-    each(Resources.podDisruptionBudgets, (budget) => state.budgetChanged(undefined, budgetView(budget))),
-    each(Resources.policies, (policy) => policies.push(policyView(policy))),
-    each(Resources.volumeAttachments, (it) => state.attachmentChanged(undefined, attachmentView(it)), {
-      tolerate: optional,
-    }),
+    each(Resources.podDisruptionBudgets, budgetView, state.budgetChanged.bind(state)),
+    each(Resources.policies, policyView, (_, policy) => policies.push(policy)),
+    each(Resources.volumeAttachments, attachmentView, state.attachmentChanged.bind(state), { tolerate: optional }),
   ]);
   const ledger = stored ? ledgerView(stored) : EMPTY_LEDGER;
   const defaults = ledger.data.defaults ?? readControllerDefaults({});
   await Promise.all(
     defaults.hook_namespaces.map((within) =>
-      each(Resources.jobs, (job) => state.jobChanged(undefined, jobView(job)), {
+      each(Resources.jobs, jobView, state.jobChanged.bind(state), {
         within,
         labelSelector: Label.hook,
         tolerate: optional,

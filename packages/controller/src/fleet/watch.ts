@@ -58,7 +58,9 @@ export class FleetWatch extends EventEmitter<FleetEvents> {
     super();
     const { state } = this;
     const changed = (): void => void this.emit('change', false);
-    const stirred = (differing = true): void => void (differing && this.emit('change', true));
+    const stirred = (differing = true): void => {
+      if (differing) this.emit('change', true);
+    };
     const cache = <Wire extends KubeObject, View>(
       options: Omit<CacheOptions<Wire, View>, 'client' | 'logger'>,
     ): WatchCache<Wire, View> => new WatchCache({ client, logger, onChange: changed, onHealth: changed, ...options });
