@@ -24,8 +24,8 @@ export interface NodeFacts {
   marks: Mark[];
   /** The marks that the operator's annotation calls its own. */
   recorded: Mark[];
-  /** The operator says that the cordon is upstream's. */
-  adopted: boolean;
+  /** Those of them that it has taken over from upstream. */
+  adopted: Mark[];
 }
 
 export interface PodFacts {

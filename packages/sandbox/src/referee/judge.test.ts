@@ -6,7 +6,7 @@ import { Judge } from './judge.ts';
 import { unfinishedBusiness } from './rules/settled.ts';
 
 const BLANK: Facts = {
-  node: { name: '', labelled: true, bootId: '', departing: false, marks: [], recorded: [], adopted: false },
+  node: { name: '', labelled: true, bootId: '', departing: false, marks: [], recorded: [], adopted: [] },
   pod: {
     name: 'app/web',
     node: 'a',
@@ -121,6 +121,14 @@ describe('the referee accepts', () => {
           .set('node', 'b', { marks: ['cordon'] })
           .update('a')
           .set('node', 'b', { marks: [] }),
+    ],
+    [
+      "the lifting of upstream's marks",
+      (s) =>
+        s
+          .set('node', 'a', { marks: ['loadBalancer'] })
+          .set('node', 'a', { recorded: ['loadBalancer'], adopted: ['loadBalancer'] })
+          .operatorMarks('a', []),
     ],
     ["a policy's budget", (s) => s.set('policy', 'p', { maxUnavailable: '67%' }).cordon('a').cordon('b')],
     ['separate budgets', (s) => s.set('policy', 'p', { name: 'p', maxUnavailable: '1' }).cordon('a').cordon('b', 'p')],

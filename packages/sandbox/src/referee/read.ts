@@ -81,7 +81,7 @@ function parseObject(text = '{}'): object {
   }
 }
 
-function present(marks: Record<Mark, unknown>): Mark[] {
+function present(marks: Partial<Record<Mark, unknown>>): Mark[] {
   return (Object.keys(marks) as Mark[]).filter((mark) => marks[mark]);
 }
 
@@ -110,7 +110,11 @@ export function readNode({ metadata, spec = {}, status }: Node): NodeFacts {
       autoscaler: record.shields?.[MARKS.autoscaler] !== undefined,
       taint: record.taint,
     }),
-    adopted: record.cordon === 'adopted',
+    // Upstream's label is told from others by its capital letter.
+    adopted: present({
+      cordon: record.cordon === 'adopted',
+      loadBalancer: record.load_balancer && labels[MARKS.loadBalancer] === 'True',
+    }),
   };
 }
 

@@ -16,7 +16,7 @@ export function marksAreOwned(): Rule {
       } else if (isNew && !isRecorded && mark !== 'taint') {
         foreign.add(`${uid} ${mark}`);
       }
-      if (isRecorded && (world.blind || (mark === 'cordon' && after.adopted))) foreign.delete(`${uid} ${mark}`);
+      if (isRecorded && (world.blind || after.adopted.includes(mark))) foreign.delete(`${uid} ${mark}`);
     }
     for (const mark of before?.marks ?? []) {
       if (after.marks.includes(mark)) continue;
