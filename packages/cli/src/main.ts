@@ -29,7 +29,7 @@ async function report(error: unknown): Promise<number> {
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') throw error;
-    // A command that listens for Ctrl-C has something to clean up, or an exit code to choose.
+    // A command that listens for Ctrl-C has something to clean up.
     if (!process.emit('SIGINT')) process.exit();
   });
 }

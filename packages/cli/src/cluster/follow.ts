@@ -27,7 +27,7 @@ const GATHER_MS = 150;
  * A snapshot now, after each change and each second, until `signal` aborts. It fails at once if the cluster cannot be
  * read at the start; after that it outlasts any outage.
  */
-export async function* followSnapshots(connection: Connection, signal: AbortSignal): AsyncGenerator<Snapshot> {
+export async function* followSnapshots(connection: Connection, signal?: AbortSignal): AsyncGenerator<Snapshot> {
   const { client, namespace } = connection;
   // A cache would retry these failures in silence.
   const [storedPolicies] = await Promise.all([
@@ -52,7 +52,7 @@ export async function* followSnapshots(connection: Connection, signal: AbortSign
   const stop = new AbortController();
   const running = Promise.all(caches.map((each) => each.run(stop.signal)));
   try {
-    for (let first = true; !signal.aborted; await wakeup.sleep(TICK_MS, signal)) {
+    for (let first = true; !signal?.aborted; await wakeup.sleep(TICK_MS, signal)) {
       if (!caches.every((each) => each.synced)) continue;
       if (!first) await sleep(GATHER_MS, signal);
       const snapshot: Snapshot = {

@@ -51,7 +51,7 @@ function timing(policy: PlannedPolicy, othersShare: boolean, now: number): strin
     `${counted(going, 'node')}, ${number(maxUnavailable)} at a time: about ${roughly(expectedSeconds * 1000)} (${each}).`,
     othersShare && policy.sharedBudget && 'It shares that budget with other policies, so it may take longer.',
     nextOpening && `Starts ${moment(start, now)}.`,
-    open < expectedSeconds * 1000 && `That is more than the ${roughly(open)} until the window shuts.`,
+    open < expectedSeconds * 1000 && `The window then shuts after ${roughly(open)}, so it needs more than one.`,
     policy.gates > 0 && 'Its Prometheus gates are taken to be open.',
   ]
     .filter(Boolean)

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { connect, type Connection } from '../cluster/connect.ts';
 import { readSnapshot } from '../cluster/snapshot.ts';
-import { interruption } from '../interrupt.ts';
 import { type DataFormat, formatData, printResult } from '../terminal/print.ts';
 import { StatusDisplay } from './display.ts';
 import { summarize } from './summary.ts';
@@ -17,7 +16,7 @@ async function watchStatus(connection: Connection, { all, output }: StatusFlags)
   const { followSnapshots } = await import('../cluster/follow.ts');
   const display = new StatusDisplay(all);
   let lastDocument = '';
-  for await (const snapshot of followSnapshots(connection, interruption())) {
+  for await (const snapshot of followSnapshots(connection)) {
     const now = Date.now();
     const summary = summarize(snapshot, now);
     if (!output) {

@@ -6,7 +6,6 @@ import { followSnapshots } from '../cluster/follow.ts';
 import { requirePolicy } from '../cluster/policies.ts';
 import { readSnapshot } from '../cluster/snapshot.ts';
 import { CliError, ExitCode } from '../errors.ts';
-import { interruption } from '../interrupt.ts';
 import { shortName } from '../node-names.ts';
 import { StatusDisplay } from '../status/display.ts';
 import { summarize } from '../status/summary.ts';
@@ -19,15 +18,11 @@ export interface WaitFlags extends Goal {
   output?: DataFormat;
 }
 
-/** Undefined if `signal` aborts before the cluster has been read. */
-async function follow(
-  connection: Connection,
-  flags: WaitFlags,
-  signal: AbortSignal,
-): Promise<GoalProgress | undefined> {
+/** Undefined if the time is up before the cluster has been read. */
+async function follow(connection: Connection, flags: WaitFlags): Promise<GoalProgress | undefined> {
   const display = flags.output ? undefined : new StatusDisplay();
   const over = new AbortController();
-  void sleep(flags.timeout, AbortSignal.any([signal, over.signal])).then(() => over.abort());
+  void sleep(flags.timeout, over.signal).then(() => over.abort());
   let progress: GoalProgress | undefined;
   try {
     for await (const snapshot of followSnapshots(connection, over.signal)) {
@@ -72,14 +67,12 @@ export async function runWait(flags: WaitFlags, command: Command): Promise<void>
   const connection = await connect(command);
   if (flags.policy) await requirePolicy(connection, flags.policy);
 
-  const interrupted = interruption();
-  const followed = flags.timeout > 0 ? await follow(connection, flags, interrupted) : undefined;
-  if (interrupted.aborted) {
-    process.exitCode = ExitCode.interrupted;
-    return;
-  }
+  // A closed pipe ends the process at any moment, and that must not look like success.
+  process.exitCode = ExitCode.interrupted;
+  const followed = flags.timeout > 0 ? await follow(connection, flags) : undefined;
   const progress = followed ?? progressTowards(flags, summarize(await readSnapshot(connection), Date.now()));
   if (flags.output) process.stdout.write(await formatData(flags.output, progress));
   const conclusion = conclude(progress, flags);
+  process.exitCode = ExitCode.ok;
   if (!flags.output) say(conclusion);
 }
