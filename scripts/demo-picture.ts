@@ -29,7 +29,8 @@ function tmux(...args: string[]): string {
 async function captureDemo(): Promise<string> {
   tmux('new-session', '-d', '-x', String(COLUMNS), '-y', '40', 'exec env -u NO_COLOR node dist/brupop.js demo');
   // Once the demo has ended, so has tmux, and this throws.
-  for (; ; await sleep(100)) {
+  for (;;) {
+    await sleep(100);
     const screen = tmux('capture-pane', '-e', '-p');
     if (!MOMENT.test(screen)) continue;
     tmux('send-keys', 'C-c');

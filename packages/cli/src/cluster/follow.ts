@@ -52,9 +52,8 @@ export async function* followSnapshots(connection: Connection, signal?: AbortSig
   const stop = new AbortController();
   const running = Promise.all(caches.map((each) => each.run(stop.signal)));
   try {
-    for (let first = true; !signal?.aborted; await wakeup.sleep(TICK_MS, signal)) {
-      if (!caches.every((each) => each.synced)) continue;
-      if (!first) await sleep(GATHER_MS, signal);
+    while (!signal?.aborted && !caches.every((each) => each.synced)) await wakeup.sleep(TICK_MS, signal);
+    for (let first = true; !signal?.aborted; first = false) {
       const snapshot: Snapshot = {
         shadows: [...shadows.values()],
         policies: [...policies.values()],
@@ -63,8 +62,9 @@ export async function* followSnapshots(connection: Connection, signal?: AbortSig
         disconnected: caches.some((each) => !each.health.unbroken) || undefined,
       };
       if (first) requireOperator(connection, snapshot);
-      first = false;
       yield snapshot;
+      await wakeup.sleep(TICK_MS, signal);
+      await sleep(GATHER_MS, signal);
     }
   } finally {
     stop.abort();

@@ -120,7 +120,8 @@ export async function runDemo({ badRelease, keep }: DemoFlags): Promise<void> {
 
   if (!run.finished) {
     process.exitCode = ExitCode.interrupted;
-    return say('', 'Interrupted. The cluster is gone.');
+    say('', 'Interrupted. The cluster is gone.');
+    return;
   }
   announce('good', 'The referee, which watched from outside, saw no promise broken.');
   if (!keep)

@@ -11,7 +11,7 @@ export function planCommand(): Command {
     .option(
       '-f, --filename <file>',
       'as if the policies in this file were applied; - is standard input',
-      (file: string, earlier: string[] = []) => [...earlier, file],
+      (file: string, earlier: string[] | undefined) => [...(earlier ?? []), file],
     )
     .option('--all', 'list every node and workload, however many there are')
     .addOption(outputOption())

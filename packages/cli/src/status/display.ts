@@ -26,7 +26,10 @@ export class StatusDisplay {
 
   /** Leaves the last view on the screen in full, so that other output can follow it. */
   settle(): void {
-    if (!this.#block || !this.#last) return print(['']);
+    if (!this.#block || !this.#last) {
+      print(['']);
+      return;
+    }
     this.#block.clear();
     print([...statusView(this.#last, { now: Date.now(), width: screenWidth(), all: this.#all }), '']);
   }

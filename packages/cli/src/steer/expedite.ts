@@ -26,7 +26,10 @@ export interface ExpediteFlags {
 
 async function cancel(connection: Connection, version: string | undefined): Promise<void> {
   const current = expediteOf(await requireLedger(connection), Date.now());
-  if (!current) return say('No version is expedited.');
+  if (!current) {
+    say('No version is expedited.');
+    return;
+  }
   if (version && version !== current.version) throw new CliError(`${current.version} is expedited, not ${version}.`);
   await annotate(connection, ledgerTarget(connection), Annotation.expedite, null);
   say(`${current.version} is no longer expedited in ${connection.context}. The usual rules hold again.`);

@@ -20,7 +20,10 @@ export async function runPause({ reason, policy }: PauseFlags, command: Command)
   const scope = policy ? `policy ${policy} in ${connection.context}` : `all of ${connection.context}`;
 
   const earlier = pauseOf({ ...ledger, annotations });
-  if (earlier !== undefined && !reason) return say(sentence(`Updates are already paused for ${scope}: ${earlier}`));
+  if (earlier !== undefined && !reason) {
+    say(sentence(`Updates are already paused for ${scope}: ${earlier}`));
+    return;
+  }
   const target = policy ? policyTarget(policy) : ledgerTarget(connection);
   await annotate(connection, target, Annotation.paused, reason || `brupop pause was run at ${utc(Date.now())}`);
 

@@ -23,7 +23,8 @@ export async function runResume(flags: ResumeFlags, command: Command): Promise<v
 
   switch (lift.kind) {
     case 'nothing':
-      return say(nothingToLift(flags, remaining.length > 0), ...remaining);
+      say(nothingToLift(flags, remaining.length > 0), ...remaining);
+      return;
     case 'pause':
       await annotate(
         connection,
@@ -31,16 +32,12 @@ export async function runResume(flags: ResumeFlags, command: Command): Promise<v
         Annotation.paused,
         null,
       );
-      return say(
-        `Lifted the pause for ${lift.policy ? `policy ${lift.policy} in` : 'all of'} ${context}.`,
-        ...remaining,
-      );
+      say(`Lifted the pause for ${lift.policy ? `policy ${lift.policy} in` : 'all of'} ${context}.`, ...remaining);
+      return;
     case 'halts':
       // By name rather than as `all`, so that a halt which the user has not seen stays.
       await request(connection, ledgerTarget(connection), Annotation.resume, lift.versions.join(','));
-      return say(
-        `Ended the halt of ${listed(lift.versions)} in ${context}. Nodes may update to it again.`,
-        ...remaining,
-      );
+      say(`Ended the halt of ${listed(lift.versions)} in ${context}. Nodes may update to it again.`, ...remaining);
+      return;
   }
 }

@@ -22,7 +22,8 @@ export async function runRetry(typed: string, command: Command): Promise<void> {
   const holdsSlot = Object.values(ledger.data.slots).some((slot) => slot.node === node);
   const stuck = classOf(reason) === 'failed' || holdsSlot || Boolean(status?.crash_count);
   if (!stuck || classOf(reason) === 'working') {
-    return say(`${name} is ${reason}, so there is nothing to retry. See \`brupop why ${name}\`.`);
+    say(`${name} is ${reason}, so there is nothing to retry. See \`brupop why ${name}\`.`);
+    return;
   }
   await request(connection, shadowTarget(connection, node), Annotation.retry, new Date().toISOString());
 
