@@ -11,6 +11,8 @@ import { qualifiedName } from './wording.ts';
 
 // Why a node is passed over. Each of these also ends an attempt whose permit is not yet claimed.
 
+export const HOST_BUSY: Explanation = { reason: 'HostBusy', message: "Another client holds the host's update lock." };
+
 const REMOVAL_TAINTS = new Set([
   'karpenter.sh/disrupted',
   'karpenter.sh/disruption',

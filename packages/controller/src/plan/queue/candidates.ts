@@ -3,6 +3,7 @@ import type { VersionTarget } from '../../policy/rules.ts';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
 import { memoize } from '../memo.ts';
+import { HOST_BUSY } from '../obstacles.ts';
 import { compareVersions, meetsTarget, newestFirst, withoutPrefix } from '../versions.ts';
 import type { Offers } from './offers.ts';
 
@@ -92,6 +93,7 @@ function policyCandidates(
 
   const elsewhere = matching(offers.toAny, target, current, false)[0];
   if (member.host?.check_error) return lacking('UpdateCheckFailing', member.host.check_error, elsewhere);
+  if (elsewhere && member.host?.busy) return lacking(HOST_BUSY.reason, HOST_BUSY.message, elsewhere);
   if (elsewhere) {
     const message = `Other hosts are offered ${elsewhere}; this one's wave or next check has yet to come.`;
     return lacking('WaitingForWave', message, elsewhere);

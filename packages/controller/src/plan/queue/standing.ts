@@ -4,7 +4,7 @@ import { isDisrupting } from '../attempt/attempt.ts';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
 import { memoize } from '../memo.ts';
-import { agentObstacle, nodeObstacles, podObstacles, policyStops } from '../obstacles.ts';
+import { agentObstacle, HOST_BUSY, nodeObstacles, podObstacles, policyStops } from '../obstacles.ts';
 import { compareVersions } from '../versions.ts';
 import { counted, wholeSeconds } from '../wording.ts';
 import { backoffOf } from './backoff.ts';
@@ -99,7 +99,7 @@ function youth(context: Context, { node, rules }: Member, target: Target): Expla
 
 /** Activating needs the lock and the repository, so a drain would be for nothing. */
 function hostTrouble({ host }: Member): Explanation | undefined {
-  if (host?.busy) return { reason: 'HostBusy', message: "Another client holds the host's update lock." };
+  if (host?.busy) return HOST_BUSY;
   return host?.check_error ? { reason: 'UpdateCheckFailing', message: host.check_error } : undefined;
 }
 
