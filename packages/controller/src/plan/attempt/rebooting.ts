@@ -108,7 +108,9 @@ export function explainFallback(attempt: Attempt, version: string): Explanation 
 export function wasArmed(member: Member, attempt: Attempt): boolean {
   return (
     claimOf(member, attempt)?.stage === 'RebootRequested' ||
-    (member.slot?.attempt === attempt.id && member.slot.rebooting === true)
+    (member.slot?.attempt === attempt.id && member.slot.rebooting === true) ||
+    // The claim may have gone with the shadow. A needless halt does less harm than a bad release that spreads.
+    (attempt.inherited === 'LostShadow' && member.node.marks?.cordon !== undefined)
   );
 }
 

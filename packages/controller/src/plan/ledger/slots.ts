@@ -3,8 +3,9 @@ import type { Slot } from '@brupop/models/ledger';
 import type { Explanation } from '@brupop/models/reasons';
 import { type AttemptRecord, RECORD_FORMAT } from '@brupop/models/record';
 import type { NodeView } from '../../fleet/fleet.ts';
-import { claimOf, isDisrupting, isSuperseded } from '../attempt/attempt.ts';
+import { isDisrupting, isSuperseded } from '../attempt/attempt.ts';
 import { isUnjudged } from '../attempt/ending.ts';
+import { wasArmed } from '../attempt/rebooting.ts';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
 import { departure } from '../obstacles.ts';
@@ -72,7 +73,9 @@ export function settleSlots(context: Context, members: readonly Member[]): Freed
     // The shadow may only be behind a ledger that has counted the attempt and freed its slot.
     if (member.shadow) result.adopted.push(member.shadow);
     const slot = takeSlot(context, member, attempt);
-    if (attempt.phase === 'Ended' || attempt.hold)
+    // With no cordon left, the attempt was inherited from a stale view of a slot that has been counted and freed.
+    const repeated = attempt.inherited === 'LostShadow' && !member.node.marks?.cordon;
+    if (attempt.phase === 'Ended' || attempt.hold || repeated)
       kept[member.node.uid] = { ...slot, attempt: attempt.after ?? slot.attempt, counted: true };
   }
   return result;
@@ -86,6 +89,8 @@ function isDoneWith({ shadow, attempt }: Member, slot: Slot): boolean {
 
 function followAttempt(context: Context, member: Member, attempt: Attempt, slot: Slot): Slot {
   if (attempt.outcome && !slot.counted && !isUnjudged(attempt)) {
+    // A slot that is younger than its attempt's end was taken a second time, on a stale view.
+    if (slot.since > (attempt.times.ended ?? slot.since)) return { ...slot, counted: true };
     if (attempt.outcome === 'Succeeded') {
       countSuccess(context, slot, member.rules.canary?.nodes ?? 0);
       noteUpdated(context, slot, attempt);
@@ -95,7 +100,7 @@ function followAttempt(context: Context, member: Member, attempt: Attempt, slot:
     return { ...slot, counted: true };
   }
   // The shadow goes with its Node, so these two have to be here to judge a node that vanishes.
-  const rebooting = slot.rebooting ?? (claimOf(member, attempt)?.stage === 'RebootRequested' || undefined);
+  const rebooting = slot.rebooting ?? (wasArmed(member, attempt) || undefined);
   const departing = slot.departing ?? (departure(member.node) !== undefined || undefined);
   return rebooting === slot.rebooting && departing === slot.departing ? slot : { ...slot, rebooting, departing };
 }
