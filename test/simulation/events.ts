@@ -41,14 +41,20 @@ function cordonForAWhile(world: World, machine: Machine) {
   };
 }
 
-/** A long silence after a reboot is what a bad release looks like. */
-function silence({ referee }: World, { ms }: EventPlan): void {
-  if (ms > 5 * MINUTE) referee.excuses.halt = true;
+function includes({ scenario }: World, kind: EventKind): boolean {
+  return scenario.events.some((event) => event.kind === kind);
+}
+
+/** A long silence after a reboot is what a bad release looks like. After an outage, a shorter one is enough. */
+function silence(world: World, { ms }: EventPlan): void {
+  if (ms > (includes(world, 'apiserver-down') ? 1 : 5) * MINUTE) world.referee.excuses.halt = true;
 }
 
 export const STRIKES: Record<EventKind, Strike> = {
-  'agent-mishap'(_, machine, { mishap, ms, variant }) {
-    machine.mishap = { kind: mishap, ms: Math.min(ms, LONGEST_AGENT_FREEZE_MS), skip: variant % 6 };
+  'agent-mishap'(world, machine, event) {
+    const ms = Math.min(event.ms, LONGEST_AGENT_FREEZE_MS);
+    machine.mishap = { kind: event.mishap, ms, skip: event.variant % 6 };
+    if (event.mishap.startsWith('freeze')) silence(world, { ...event, ms });
   },
   'agent-restart'(_, machine) {
     machine.terminateAgent();
@@ -91,7 +97,10 @@ export const STRIKES: Record<EventKind, Strike> = {
     referee.excuses.spread = true;
     stage.timeline.after(SPOT_NOTICE_MS, () => machine.remove());
   },
-  'unplanned-reboot'({ referee }, { name, host, pinned }) {
+  'unplanned-reboot'(world, { name, host, pinned }) {
+    const { referee } = world;
+    // With the shadow gone, nobody can tell it from our own reboot falling back.
+    if (includes(world, 'shadow-deleted')) referee.excuses.halt = true;
     if (pinned) referee.excuses.rebootedWhilePinned.add(name);
     host.powerCycle();
   },

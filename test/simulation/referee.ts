@@ -61,7 +61,7 @@ export class Referee {
   readonly #boots = new Map<string, BootRecord>();
   /** The boots that we ended, by node. */
   readonly #takenDown = new Map<string, string>();
-  /** By version: the attempts that were permitted. */
+  /** By version: the attempts that were permitted, or may have been for all that the controller can know. */
   readonly #permits = new Map<string, Set<string>>();
   readonly #booted = new Set<string>();
   /** By policy: every budget of its own that it has had. */
@@ -99,8 +99,10 @@ export class Referee {
     const { attempt, permit } = spec;
     if (permit && attempt && permit !== before?.spec.permit) {
       this.#boot(permit.boot_id).permit = { attempt: permit.attempt, version: attempt.version };
-      this.#permits.set(attempt.version, (this.#permits.get(attempt.version) ?? new Set<string>()).add(attempt.id));
       if (machine.node?.bootId === permit.boot_id) this.#insistOutOfService(machine, 'was given a permit');
+    }
+    if (attempt && (permit ?? attempt.inherited)) {
+      this.#permits.set(attempt.version, (this.#permits.get(attempt.version) ?? new Set<string>()).add(attempt.id));
     }
     if (status?.claim) this.#boot(status.claim.boot_id).claimed.add(status.claim.stage);
     if (attempt?.outcome === 'Succeeded' && before?.spec.attempt?.outcome !== 'Succeeded') {
