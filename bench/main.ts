@@ -1,16 +1,27 @@
 import { writeFile } from 'node:fs/promises';
 import { availableParallelism, cpus } from 'node:os';
+import { resolve } from 'node:path';
 import { kubernetesTools, nodeBinary, tool } from '@brupop/sandbox/tools/tools';
-import { Argument, Command } from 'commander';
+import { Argument, Command, InvalidArgumentError } from 'commander';
+import { benchAgent } from './agent.ts';
 import type { Entrant } from './pace/contender.ts';
 import { PACE_MEASURES } from './pace/pace.ts';
 import { leaveTheNetwork, parsePeer } from './peers/peers.ts';
 import { switchFrom } from './peers/switch.ts';
 import { type Row, table } from './report.ts';
+import { benchScale } from './scale/scale.ts';
 
 interface Options {
   peer: Entrant[];
+  sizes: number[];
+  profile?: string;
   json?: string;
+}
+
+function parseSizes(text: string): number[] {
+  const sizes = text.split(',').map(Number);
+  if (sizes.every((size) => Number.isInteger(size) && size >= 1 && size <= 10_000)) return sizes;
+  throw new InvalidArgumentError('Give numbers of nodes from 1 to 10000, such as 50,500.');
 }
 
 const progress = (line: string): void => console.error(line);
@@ -23,6 +34,8 @@ const PARTS: Record<string, (options: Options) => Promise<Row[]>> = {
     const upstream = peer.find(({ name }) => name === 'upstream');
     return upstream ? switchFrom(upstream, progress) : [];
   },
+  agent: benchAgent,
+  scale: ({ sizes, profile }) => benchScale({ sizes, progress, profileDir: profile && resolve(profile) }),
 };
 
 const command = new Command('npm run bench --')
@@ -34,6 +47,8 @@ const command = new Command('npm run bench --')
     (text, earlier: Entrant[]) => [...earlier, parsePeer(text)],
     [],
   )
+  .option('--sizes <counts>', 'the fleets for `scale`', parseSizes, [50, 500, 5000])
+  .option('--profile <dir>', 'keep the logs of `scale` there, with CPU profiles')
   .option('--json <file>', 'also write the rows there')
   .parse();
 const options = command.opts<Options>();
