@@ -25,7 +25,7 @@ async function render(chart: string): Promise<unknown[]> {
     env: { ...process.env, KUBECONFIG: '/dev/null' },
   });
   return parseAllDocuments(stdout)
-    .map((document): unknown => document.toJS())
+    .map((document) => document.toJS() as unknown)
     .filter((object) => object !== null);
 }
 
