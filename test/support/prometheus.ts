@@ -34,7 +34,7 @@ export async function startPrometheus(config: object, files: Record<string, stri
 
   const command = await tool('prometheus');
   const address = `127.0.0.1:${await freePort('127.0.0.1')}`;
-  const processes = new Processes(dir);
+  const processes = new Processes([dir]);
   const logFile = join(dir, 'log');
   const args = [`--config.file=${dir}/prometheus.yml`, `--storage.tsdb.path=${dir}`, `--web.listen-address=${address}`];
   processes.start({ command, args, env: {}, logFile });
