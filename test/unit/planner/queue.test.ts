@@ -91,6 +91,13 @@ describe('order', () => {
     expect(scene.plan().plan.queue).toEqual(['urgent', 'stale', 'plain', 'operator', 'failed', 'blocked']);
   });
 
+  test('the second node has pods to move, so that a release that crashes them shows it', () => {
+    const scene = new Scene({ done: { node: { version: NEW } }, empty: {}, loaded: {} }).pod('web', 'loaded');
+    scene.ledger.releases[NEW] = Release.parse({ last_slot: ago(MINUTE) });
+    expect(scene.plan().plan.queue).toEqual(['loaded', 'empty']);
+    expect(scene.pod('other', 'done').plan().plan.queue).toEqual(['empty', 'loaded']);
+  });
+
   test('a slow download is overtaken', () => {
     const stale = (startedMs: number): NodeSetup => ({
       node: { version: '1.19.0' },

@@ -18,7 +18,7 @@ import { hasShadow, type Member, membersOf } from './member.ts';
 import { admit } from './queue/admit.ts';
 import { Budget } from './queue/budget.ts';
 import { noteFirstOffers } from './queue/offers.ts';
-import { compareOrder, disturbedWorkloads, rank } from './queue/order.ts';
+import { compareOrder, disturbedWorkloads, rank, versionsUnderLoad } from './queue/order.ts';
 import { isRolling, mayStart, type Standing, standingsOf } from './queue/standing.ts';
 import { sameWhenStored } from './same.ts';
 import { policyVerdict } from './status/policy-status.ts';
@@ -54,9 +54,10 @@ export function plan(fleet: Fleet, policies: readonly Policy[], now: number): Pl
   // Then who goes next.
   const standings = standingsOf(context, members);
   const disturbed = disturbedWorkloads(context, members);
+  const underLoad = versionsUnderLoad(members);
   const queue = standings
     .filter(({ member, target }) => member.labelled && target.version !== undefined && !isUnderWay(member))
-    .map((standing) => rank(context, standing, disturbed))
+    .map((standing) => rank(context, standing, disturbed, underLoad))
     .sort(compareOrder);
   const ready = queue.filter(({ standing }) => mayStart(standing));
   const outages = ready.length > 0 && rules.at(-1) ? outageHolders(context, members, rules.at(-1) as Rules) : [];

@@ -45,6 +45,15 @@ export function describeBlock(fleet: Fleet, { pod, budget }: BlockedPod): string
     : `PodDisruptionBudget ${qualifiedName(budget)} allows no disruption of pod ${qualifiedName(pod)}.`;
 }
 
+/** The versions that some workload's pod is running on. */
+export function versionsUnderLoad(members: readonly Member[]): Set<string | undefined> {
+  const versions = new Set<string | undefined>();
+  for (const { node, pods } of members) {
+    if (!versions.has(node.version) && summarize(pods).movable.length > 0) versions.add(node.version);
+  }
+  return versions;
+}
+
 export interface Ranked {
   standing: Standing;
   goesLast: Explanation | undefined;
@@ -53,6 +62,8 @@ export interface Ranked {
   priority: number;
   version: string;
   domain: string;
+  /** Its pods would be the first to run on a version that so far has only empty nodes, and so put it to the test. */
+  tests: boolean;
   operator: number;
 }
 
@@ -60,11 +71,18 @@ export function domainOf({ node, rules }: Pick<Member, 'node' | 'rules'>): strin
   return rules.topologyKey === undefined ? '' : (node.labels[rules.topologyKey] ?? '');
 }
 
-export function rank(context: Context, standing: Standing, disturbed: ReadonlySet<string>): Ranked {
+export function rank(
+  context: Context,
+  standing: Standing,
+  disturbed: ReadonlySet<string>,
+  underLoad: ReadonlySet<string | undefined>,
+): Ranked {
   const { member, target } = standing;
   const { node } = member;
   const [blocked] = blockedPods(context, member, disturbed);
-  const { operator } = summarize(member.pods);
+  const { operator, movable } = summarize(member.pods);
+  const untested =
+    !underLoad.has(target.version) && context.ledger.releases[target.version ?? '']?.last_slot !== undefined;
   return {
     standing,
     goesLast: blocked && { reason: 'GoesLast', message: describeBlock(context.fleet, blocked) },
@@ -74,6 +92,7 @@ export function rank(context: Context, standing: Standing, disturbed: ReadonlySe
     priority: Number(node.annotations[Annotation.priority] ?? node.labels[Annotation.priority]) || 0,
     version: member.current ?? '',
     domain: domainOf(member),
+    tests: untested && movable.length > 0,
     operator: operator.some((pod) => pod.name === context.fleet.operator.leader) ? 2 : Math.min(operator.length, 1),
   };
 }
@@ -91,6 +110,7 @@ export function compareRank(a: Ranked, b: Ranked): number {
     b.priority - a.priority ||
     compareVersions(a.version, b.version) ||
     compareText(a.domain, b.domain) ||
+    Number(b.tests) - Number(a.tests) ||
     a.operator - b.operator
   );
 }
