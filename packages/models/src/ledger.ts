@@ -48,6 +48,8 @@ export const Release = z.object({
   successes: z.record(z.string(), z.int()).default({}),
   /** The last twenty reboots into it, oldest first: `+` succeeded, `-` failed. */
   recent: z.string().default(''),
+  /** The nodes behind the latest failures. One bad host fails again and again, and counts once. */
+  failed: z.array(z.string()).default([]),
   /** By policy. */
   canaries: z.record(z.string(), z.object({ successes: z.int(), soaking_since: Timestamp })).default({}),
   /** UIDs of workloads that crashed before it reached them, or that a resume excused. */
@@ -91,12 +93,18 @@ export const Ledger = z.object({
 });
 export type Ledger = z.infer<typeof Ledger>;
 
+/** As a person may type it into an annotation. */
+const TypedVersion = z
+  .string()
+  .transform((text) => text.trim().replace(/^v/i, ''))
+  .pipe(Version);
+
 export const Expedite = z.object({
-  version: Version,
+  version: TypedVersion,
   maxUnavailable: z.int().min(1),
   expires: z.iso.datetime({ offset: true }),
 });
 export type Expedite = z.infer<typeof Expedite>;
 
-export const RollbackRequest = z.object({ from: Version, to: Version });
+export const RollbackRequest = z.object({ from: TypedVersion, to: TypedVersion });
 export type RollbackRequest = z.infer<typeof RollbackRequest>;

@@ -150,7 +150,7 @@ export const REASONS = {
   ),
   RollbackUnreachable: info(
     'blocked',
-    'The node should roll back, but it or its agent does not answer.',
+    'The node should roll back, but it or its agent does not answer, or its earlier version is not known.',
     'Replace the node, or run `signpost rollback-to-inactive` on it and reboot.',
   ),
   HostSettingsChanged: info(

@@ -14,7 +14,7 @@ export const DEFAULT_TIMEOUTS = {
   drain: 15 * MINUTE,
   /** For volumes to detach; the update then goes on. */
   volumeDetach: 2 * MINUTE,
-  /** For the agent to claim a permit. */
+  /** For the API server to accept our cordon, and for the agent to claim a permit. */
   claim: 2 * MINUTE,
   /** Before the agent repeats a reboot request that has not landed. */
   resendReboot: 11 * MINUTE,

@@ -39,6 +39,22 @@ describe('the drain', () => {
     expect(later.uncordons('a')).toBe(true);
   });
 
+  test('is given up if the Node never takes the cordon', () => {
+    const scene = new Scene({
+      a: cordoned('a', { phase: 'Draining' }, { node: { unschedulable: false, marks: undefined } }),
+    });
+    expect(scene.plan().attempt('a')).toBeUndefined();
+    expect(scene.plan(NOW + 2 * MINUTE).attempt('a')).toMatchObject({ outcome: 'Failed', cause: 'DrainFailed' });
+  });
+
+  test('asks again at once when the budget that refused has gone', () => {
+    const scene = draining().pod('db', 'a');
+    const refusal = { at: NOW, message: '', tries: 1, retryAt: NOW + MINUTE, attempt: attemptId('a'), late: false };
+    scene.state.evictions.set('uid-db', { ...refusal, result: 'budget', budgetVersion: '1' });
+    expect(scene.plan().evicted('a')).toEqual(['db']);
+    expect(scene.budget().plan().evicted('a')).toEqual([]);
+  });
+
   test('ends when somebody uncordons the node', () => {
     const scene = new Scene({ a: cordoned('a', { phase: 'Draining' }, { node: { unschedulable: false } }) });
     expect(scene.plan().attempt('a')).toMatchObject({ outcome: 'Failed', cause: 'Interrupted' });
@@ -118,11 +134,12 @@ describe('after the reboot', () => {
     [0, '', true],
     [5, '+++++', false],
     [5, '+-++++', true],
-  ])('a failure after %i successes and "%s": halted is %s', (successes, recent, halted) => {
+    [5, '+-++++', false, 'a'],
+  ])('a failure after %i successes and "%s": halted is %s', (successes, recent, halted, ...failed) => {
     const scene = new Scene({
       a: { slot: {}, attempt: { phase: 'Ended', outcome: 'Failed', cause: 'WrongVersion', blames_release: true } },
     });
-    scene.ledger.releases[NEW] = Release.parse({ successes: { [KIND]: successes }, recent });
+    scene.ledger.releases[NEW] = Release.parse({ successes: { [KIND]: successes }, recent, failed });
     expect(NEW in scene.plan().ledger.halts).toBe(halted);
   });
 

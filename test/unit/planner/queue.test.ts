@@ -98,6 +98,13 @@ describe('order', () => {
     expect(scene.pod('other', 'done').plan().plan.queue).toEqual(['empty', 'loaded']);
   });
 
+  test('the first node to hear of a release waits a moment for a better one', () => {
+    const first = { ...STAGED, host: { staged: NEW, first_offered: { [NEW]: ago(1000) } } };
+    const scene = new Scene({ first, better: { host: { offered: [OLD] } } }).pod('db', 'first').budget();
+    expect(scene.plan().holders).toEqual([]);
+    expect(scene.plan(NOW + 5000).holders).toEqual(['first']);
+  });
+
   test('a slow download is overtaken', () => {
     const stale = (startedMs: number): NodeSetup => ({
       node: { version: '1.19.0' },
@@ -158,6 +165,27 @@ describe('versions', () => {
         .plan()
         .reason('b'),
     ).toBe('ReleaseTooNew');
+  });
+
+  test('a halt does not send the fleet to the release before, unless it is denied', () => {
+    const scene = new Scene({ a: { host: { offered } } });
+    scene.ledger.halts['1.22.0'] = { since: ago(0), cause: 'WrongVersion', message: 'c failed.' };
+    expect(scene.plan().reason('a')).toBe('Halted');
+    expect(
+      scene
+        .policy({ version: { deny: ['1.22.0'] } })
+        .plan()
+        .attempt('a')?.version,
+    ).toBe(NEW);
+  });
+
+  test.each([
+    ['{"from":"v1.21.0","to":"v1.20.0"}', 'Halted'],
+    ['1.20.0', 'Paused'],
+  ])('the rollback annotation %s leaves a node %s', (text, reason) => {
+    const scene = new Scene({ a: {} });
+    scene.annotations[Annotation.rollback] = text;
+    expect(scene.plan().reason('a')).toBe(reason);
   });
 
   test('a halt does not hold back a newer version', () => {

@@ -134,6 +134,11 @@ export function summarize(snapshot: Snapshot, now: number): Summary {
     paused,
     expedite: expediteOf(snapshot.ledger, now),
     halts: Object.entries(snapshot.ledger?.data.halts ?? {})
+      // A halt that every node has left behind is of no more interest.
+      .filter(
+        ([version]) =>
+          versions.size === 0 || [...versions.keys()].some((running) => newestFirst(running, version) >= 0),
+      )
       .map(([version, halt]) => ({ version, ...halt }))
       .sort((a, b) => newestFirst(a.version, b.version)),
     policies,

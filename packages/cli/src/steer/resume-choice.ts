@@ -29,9 +29,11 @@ function choose({ policy, version }: ResumeFlags, ledger: LedgerView, policies: 
   }
   if (version) return halted.includes(version) ? { kind: 'halts', versions: [version] } : { kind: 'nothing' };
   if (pauseOf(ledger) !== undefined) return { kind: 'pause' };
+  // A halt that holds up no node now is an old one, and not what is meant.
+  const current = halted.filter((each) => policies.some(({ status }) => status?.haltedVersions?.includes(each)));
   // Whoever paused a policy and forgot --policy does not mean to end a halt.
   return halted.length > 0 && !policies.some(hasPauseAnnotation)
-    ? { kind: 'halts', versions: halted }
+    ? { kind: 'halts', versions: current.length > 0 ? current : halted }
     : { kind: 'nothing' };
 }
 

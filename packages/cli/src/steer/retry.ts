@@ -1,3 +1,5 @@
+import { nodeView, type WireNode } from '@brupop/controller/fleet/node-view';
+import type { KubeClient } from '@brupop/kube/client';
 import { objectPath, Resources } from '@brupop/kube/paths';
 import { Annotation, shadowName } from '@brupop/models/names';
 import type { Shadow } from '@brupop/models/shadow';
@@ -10,6 +12,10 @@ import { say } from '../terminal/print.ts';
 import { request, requireLedger, shadowTarget } from './requests.ts';
 import { stillHalted } from './resume-choice.ts';
 
+async function isDown(client: KubeClient, node: string): Promise<boolean> {
+  return !nodeView(await client.get<WireNode>(objectPath(Resources.nodes, node))).ready;
+}
+
 export async function runRetry(typed: string, command: Command): Promise<void> {
   const connection = await connect(command);
   const ledger = await requireLedger(connection);
@@ -21,7 +27,9 @@ export async function runRetry(typed: string, command: Command): Promise<void> {
 
   const holdsSlot = Object.values(ledger.data.slots).some((slot) => slot.node === node);
   const stuck = classOf(reason) === 'failed' || holdsSlot || Boolean(status?.crash_count);
-  if (!stuck || classOf(reason) === 'working') {
+  const phase = spec.attempt?.phase;
+  const takenDown = phase === 'Monitoring' || (phase === 'Rebooting' && (await isDown(connection.client, node)));
+  if (!takenDown && (!stuck || classOf(reason) === 'working')) {
     say(`${name} is ${reason}, so there is nothing to retry. See \`brupop why ${name}\`.`);
     return;
   }
@@ -30,6 +38,11 @@ export async function runRetry(typed: string, command: Command): Promise<void> {
   const version = spec.attempt?.version;
   say(
     `The controller has taken the retry of ${name}. To follow it, run \`brupop why ${name}\`.`,
+    ...(takenDown
+      ? [
+          `Its slot is free, and ${version ?? 'the release'} has not been judged by it: the next node may fare no better.`,
+        ]
+      : []),
     ...(version && ledger.data.halts[version] ? [stillHalted(version)] : []),
   );
 }

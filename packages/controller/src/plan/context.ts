@@ -1,5 +1,5 @@
-import { Expedite, type Ledger } from '@brupop/models/ledger';
-import { Annotation } from '@brupop/models/names';
+import { Expedite, type Ledger, RollbackRequest } from '@brupop/models/ledger';
+import { Annotation, LEDGER_NAME } from '@brupop/models/names';
 import { timestamp } from '@brupop/models/primitives';
 import type { Timeouts } from '@brupop/models/timeouts';
 import type { Fleet, LedgerView } from '../fleet/fleet.ts';
@@ -17,6 +17,11 @@ export class Context {
   readonly paused: string | undefined;
   readonly expedite: Expedite | undefined;
   readonly expediteExpired: boolean;
+  readonly rollback: RollbackRequest | undefined;
+  /** Somebody has asked for something that cannot be read. Until it can, we do not know what they want to happen. */
+  readonly garbled: string | undefined;
+  /** By version and kind of node: when a host was first offered it. */
+  readonly firstOffers = new Map<string, string>();
   readonly gatesToAsk = new Map<string, Gate>();
   wakeAt = Infinity;
 
@@ -39,6 +44,16 @@ export class Context {
     const expedite = parseJson(Expedite, fleet.ledger.annotations[Annotation.expedite]);
     this.expediteExpired = expedite !== undefined && this.reached(Date.parse(expedite.expires));
     this.expedite = this.expediteExpired ? undefined : expedite;
+    const { annotations } = fleet.ledger;
+    this.rollback = parseJson(RollbackRequest, annotations[Annotation.rollback]);
+    this.garbled =
+      garbled(annotations, Annotation.rollback, this.rollback, '{"from":"1.21.0","to":"1.20.0"}') ??
+      garbled(
+        annotations,
+        Annotation.expedite,
+        expedite,
+        '{"version":"1.21.0","maxUnavailable":3,"expires":"2027-03-01T12:00:00Z"}',
+      );
   }
 
   get timestamp(): string {
@@ -55,6 +70,16 @@ export class Context {
   elapsed(since: string, ms: number): boolean {
     return this.reached(Date.parse(since) + ms);
   }
+}
+
+function garbled(
+  annotations: LedgerView['annotations'],
+  key: string,
+  parsed: object | undefined,
+  example: string,
+): string | undefined {
+  if (parsed || !(key in annotations)) return undefined;
+  return `The annotation ${key} on ConfigMap ${LEDGER_NAME} cannot be read. Remove it, or write it like ${example}.`;
 }
 
 export function pauseOf(ledger: LedgerView): string | undefined {

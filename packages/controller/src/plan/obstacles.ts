@@ -87,6 +87,7 @@ export function policyStops(context: Context, { rules }: Pick<Member, 'rules'>):
   const { crdsOutdated } = context.fleet.operator;
   if (crdsOutdated) found.push({ reason: 'CrdsOutdated', message: crdsOutdated });
   if (rules.error) found.push({ reason: 'InvalidPolicy', message: `Policy ${rules.name}: ${rules.error}` });
+  if (context.garbled) found.push({ reason: 'Paused', message: context.garbled });
   if (context.paused) found.push({ reason: 'Paused', message: `Updates are paused: ${context.paused}` });
   if (rules.paused) found.push({ reason: 'Paused', message: `Policy ${rules.name} is paused: ${rules.paused}` });
   return found;

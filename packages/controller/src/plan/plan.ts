@@ -19,7 +19,7 @@ import { admit } from './queue/admit.ts';
 import { Budget } from './queue/budget.ts';
 import { noteFirstOffers } from './queue/offers.ts';
 import { compareOrder, disturbedWorkloads, rank, versionsUnderLoad } from './queue/order.ts';
-import { isRolling, mayStart, type Standing, standingsOf } from './queue/standing.ts';
+import { isAboutToHear, isRolling, mayStart, type Standing, standingsOf } from './queue/standing.ts';
 import { sameWhenStored } from './same.ts';
 import { policyVerdict } from './status/policy-status.ts';
 import { stepOf } from './step.ts';
@@ -62,7 +62,8 @@ export function plan(fleet: Fleet, policies: readonly Policy[], now: number): Pl
   const ready = queue.filter(({ standing }) => mayStart(standing));
   const outages = ready.length > 0 && rules.at(-1) ? outageHolders(context, members, rules.at(-1) as Rules) : [];
   const budget = new Budget(context, members, [...slotHolders(context, members, rules), ...outages]);
-  const admission = admit(context, isBudgetKnown(members, inherited) ? ready : [], budget, suspects);
+  const contenders = queue.filter(({ standing }) => mayStart(standing) || isAboutToHear(context, standing));
+  const admission = admit(context, isBudgetKnown(members, inherited) ? contenders : [], budget, suspects);
   settleRollouts(context, standings, new Set(rules.map(({ name }) => name)));
   pruneReleases(context);
 

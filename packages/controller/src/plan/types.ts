@@ -32,7 +32,7 @@ export interface HookRun {
   fromVersion: string;
   toVersion: string;
   /** After this the hook has failed, and its Job should stop. */
-  timeoutMs?: number;
+  timeoutMs: number;
 }
 
 export type Action =

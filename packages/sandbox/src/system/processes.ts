@@ -1,6 +1,7 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
+import { dirname, isAbsolute, normalize } from 'node:path';
 import type { Writable } from 'node:stream';
 
 export interface Exit {
@@ -27,7 +28,7 @@ export interface RunningProcess {
 const COULD_NOT_START = 127;
 
 /** Each line of input is the list of live process groups. Input ends when the sandbox does, even by SIGKILL. */
-const WATCHDOG = 'while read -r line; do live=$line; done; for id in $live; do kill -9 "-$id"; done; rm -rf "$@"';
+const WATCHDOG = 'while read -r line; do live=$line; done; for id in $live; do kill -9 "-$id"; done; rm -rf -- "$@"';
 
 /** Starts every process of one sandbox, and sees to it that none of them outlives it. */
 export class Processes {
@@ -38,6 +39,10 @@ export class Processes {
 
   /** `temporary` are paths that are removed once the processes have ended. */
   constructor(temporary: string[]) {
+    // They go to `rm -rf`, so anything but a full path below a top-level folder is a mistake that must not get there.
+    for (const path of temporary) {
+      if (!isAbsolute(path) || dirname(normalize(path)) === '/') throw new Error(`"${path}" is not a temporary path`);
+    }
     this.#watchdog = spawn('/bin/sh', ['-c', WATCHDOG, 'brupop-sandbox-watchdog', ...temporary], {
       stdio: ['pipe', 'ignore', 'ignore'],
       detached: true,

@@ -6,8 +6,9 @@ import { isCordonedByUs } from '../marks.ts';
 import type { Member } from '../member.ts';
 import type { Standing } from '../queue/standing.ts';
 import { claimOf, isStaging, type Progress } from './attempt.ts';
+import { isOverdue } from './deadline.ts';
 import { advanceDraining, explainRebooting } from './draining.ts';
-import { cancel, fail } from './ending.ts';
+import { cancel, fail, rebootMayLand } from './ending.ts';
 import { healthOf } from './health.ts';
 import { advanceMonitoring } from './monitoring.ts';
 import { advanceHolding, released, retried } from './holding.ts';
@@ -48,6 +49,10 @@ export function advance(
   // Nothing is decided until the Node shows this attempt's record. That proves that our view of it is recent, and that
   // its resourceVersion has moved past any patch that a deposed leader may still be about to send.
   const fenced = member.node.marks?.attempt === attempt.id;
+  if (hasSlot && isRefusedByNode(context, member, attempt, fenced)) {
+    const message = "The Node could not be marked or cordoned. The controller's log has the API server's answer.";
+    return fail(context, member, attempt, { reason: 'DrainFailed', message });
+  }
   if (!fenced || !hasSlot) {
     const stop =
       attempt.inherited || claimOf(member, attempt)
@@ -85,9 +90,19 @@ function advanceBeforePermit(
   }
   const cordoned = isCordonedByUs(member.node);
   const stop = reasonToStop(context, standing, attempt) ?? (cordoned ? undefined : shutOut(standing));
+  // While upstream's reboot may land the cordon has to stay anyway, so the attempt waits in case the stop is lifted.
+  if (stop && rebootMayLand(context, member, attempt)) return { attempt, explanation: stop };
   if (stop) return cancel(context, member, attempt, stop);
   if (attempt.phase === 'Preparing') return advancePreparing(context, member, attempt, disturbed);
   return cordoned ? advanceDraining(context, standing, attempt) : { attempt, explanation: explainDraining(attempt) };
+}
+
+/** An admission policy may refuse our patch for ever, and that must not keep the slot from the other nodes. */
+function isRefusedByNode(context: Context, { node }: Member, attempt: Attempt, fenced: boolean): boolean {
+  const unmarked =
+    attempt.phase === 'Draining' ? !fenced || !node.marks?.cordon : attempt.phase === 'Preparing' && !fenced;
+  const since = attempt.times.cordoned ?? attempt.times.slot;
+  return unmarked && since !== undefined && isOverdue(context, since, context.timeouts.claim);
 }
 
 function shutOut({ calendar, target }: Standing): Explanation | undefined {

@@ -19,7 +19,7 @@ function isLate(attempt: Attempt, pod: PodView): boolean {
   return pod.createdAt > Date.parse(attempt.times.cordoned ?? '');
 }
 
-/** Each pod is asked once at once. A refused one is asked again when its budget has changed to allow it. */
+/** Each pod is asked once at once. A refused one is asked again when its budget has changed to allow it, or has gone. */
 export function dueEvictions(context: Context, attempt: Attempt, pods: readonly PodView[]): Eviction[] {
   const due: Eviction[] = [];
   const spent = new Map<BudgetView, number>();
@@ -28,14 +28,20 @@ export function dueEvictions(context: Context, attempt: Attempt, pods: readonly 
     const budget = budgetOf(context.fleet, pod);
     const answer = answerFor(context, attempt, pod);
     if (answer && !context.reached(answer.retryAt)) {
-      if (answer.result !== 'budget' || !budget || budget.resourceVersion === answer.budgetVersion) continue;
-      const used = spent.get(budget) ?? 0;
-      if (refuses(budget, pod) || used >= Math.max(1, budget.disruptionsAllowed)) continue;
-      spent.set(budget, used + 1);
+      if (answer.result !== 'budget' || budget?.resourceVersion === answer.budgetVersion) continue;
+      if (budget && !spend(spent, budget, pod)) continue;
     }
     due.push({ pod, budget, late: isLate(attempt, pod) });
   }
   return due;
+}
+
+/** Takes one of the disruptions that the budget allows, if one is left. */
+function spend(spent: Map<BudgetView, number>, budget: BudgetView, pod: PodView): boolean {
+  const used = spent.get(budget) ?? 0;
+  if (refuses(budget, pod) || used >= Math.max(1, budget.disruptionsAllowed)) return false;
+  spent.set(budget, used + 1);
+  return true;
 }
 
 export function keepsComingBack(context: Context, attempt: Attempt, pod: PodView): boolean {

@@ -96,7 +96,9 @@ function workloadAilment(
   const [example] = unready;
   if (!example || unready.length <= before.unready) return undefined;
   // A pod that does not start on another version either, say because its image is gone, is not the release's doing.
-  const blames = unready.every((pod) => !pod.node || nodes.get(pod.node)?.version === attempt.version);
+  // Nor is one that finds no node, if this node does run one of its kind: some other node is missing.
+  const runsHere = pods.some((pod) => pod.node === node && isServing(pod));
+  const blames = unready.every((pod) => (pod.node ? nodes.get(pod.node)?.version === attempt.version : !runsHere));
   return ailing(
     `${before.name} has ${counted(ready, 'ready pod')}, and had ${before.ready}: pod ${example.name} is not ready.`,
     blames,

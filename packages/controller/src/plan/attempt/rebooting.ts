@@ -4,6 +4,7 @@ import { timestamp } from '@brupop/models/primitives';
 import type { Explanation } from '@brupop/models/reasons';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
+import { HOST_BUSY } from '../obstacles.ts';
 import type { Standing } from '../queue/standing.ts';
 import { claimOf, type Progress, stamped } from './attempt.ts';
 import { isOverdue } from './deadline.ts';
@@ -65,11 +66,7 @@ function awaitClaim(context: Context, standing: Standing, attempt: Attempt): Pro
   if (!isOverdue(context, attempt.times.permitted ?? attempt.times.started, timeout)) {
     return { attempt, explanation: explainRebooting(attempt) };
   }
-  if (member.host?.busy)
-    return cancel(context, member, attempt, {
-      reason: 'HostBusy',
-      message: "Another client holds the host's update lock.",
-    });
+  if (member.host?.busy) return cancel(context, member, attempt, HOST_BUSY);
   const detail = member.host?.check_error ? ` ${member.host.check_error}` : '';
   const message = `The agent did not claim its permit within ${formatDuration(timeout)}.${detail}`;
   return fail(context, member, attempt, { reason: 'AgentSilent', message });

@@ -3,6 +3,7 @@ import { formatDuration } from '@brupop/models/duration';
 import type { Explanation } from '@brupop/models/reasons';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
+import { HOST_BUSY } from '../obstacles.ts';
 import type { Standing } from '../queue/standing.ts';
 import { isStaged, type Progress, stamped } from './attempt.ts';
 import { isOverdue } from './deadline.ts';
@@ -17,9 +18,7 @@ export function agentFailure({ host }: Member, attempt: Attempt): Explanation | 
 }
 
 export function explainStaging({ host }: Member, attempt: Attempt): Explanation {
-  return host?.busy
-    ? { reason: 'HostBusy', message: "Another client holds the host's update lock." }
-    : { reason: 'Staging', message: `Downloading ${attempt.version}.` };
+  return host?.busy ? HOST_BUSY : { reason: 'Staging', message: `Downloading ${attempt.version}.` };
 }
 
 /** Phases Staging and Staged, while the attempt has no slot. The node is not disturbed in any way. */

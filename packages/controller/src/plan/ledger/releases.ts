@@ -36,9 +36,11 @@ export function countSuccess(context: Context, slot: Slot, canaryNodes: number):
 }
 
 export function countFailure(context: Context, slot: Slot, why: Explanation): void {
-  const { successes, recent } = updateRelease(context, slot.version, (release) => ({
-    recent: `${release.recent}-`.slice(-RECENT_REBOOTS),
-  }));
+  const { successes, recent } = updateRelease(context, slot.version, ({ recent, failed }) =>
+    failed.includes(slot.node)
+      ? {}
+      : { recent: `${recent}-`.slice(-RECENT_REBOOTS), failed: [...failed, slot.node].slice(-RECENT_REBOOTS) },
+  );
   const failures = recent.replaceAll('+', '').length;
   if (!successes[slot.kind] || failures >= FAILURES_TO_HALT) {
     halt(context, slot.version, { reason: why.reason, message: `${slot.node} failed. ${why.message}` });

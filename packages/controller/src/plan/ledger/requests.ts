@@ -1,6 +1,4 @@
-import { RollbackRequest } from '@brupop/models/ledger';
 import { Annotation } from '@brupop/models/names';
-import { parseJson } from '../../fleet/json.ts';
 import type { Context } from '../context.ts';
 import { withoutPrefix } from '../versions.ts';
 import { excuse, updateRelease } from './releases.ts';
@@ -19,7 +17,7 @@ export function applyRequests(context: Context): string[] {
     consumed.push(Annotation.resume);
   }
 
-  const rollback = parseJson(RollbackRequest, annotations[Annotation.rollback]);
+  const { rollback } = context;
   if (rollback) {
     const message = `A rollback to ${rollback.to} was asked for.`;
     const halt = context.ledger.halts[rollback.from] ?? { since: context.timestamp, cause: 'Halted', message };
@@ -34,7 +32,7 @@ export function applyRequests(context: Context): string[] {
 function resume(context: Context, versions: readonly string[]): void {
   const { ledger, fleet } = context;
   for (const version of versions.filter((candidate) => candidate in ledger.halts)) {
-    updateRelease(context, version, () => ({ recent: '', resumed: context.timestamp }));
+    updateRelease(context, version, () => ({ recent: '', failed: [], resumed: context.timestamp }));
     // Whoever resumes has seen these crash, and they would halt the version again at once.
     excuse(
       context,

@@ -1,5 +1,6 @@
 import type { Attempt } from '@brupop/models/attempt';
 import type { Slot } from '@brupop/models/ledger';
+import type { Reason } from '@brupop/models/reasons';
 import type { Context } from '../context.ts';
 import { mayStart, type Standing } from '../queue/standing.ts';
 import { isInstallable } from '../queue/target.ts';
@@ -7,6 +8,8 @@ import { compareVersions } from '../versions.ts';
 
 /** The weight of the latest update in the running mean of their durations. */
 const LATEST_WEIGHT = 0.3;
+/** Other hosts are offered the release, and this one will be. */
+const UNHEARD = new Set<Reason | undefined>(['WaitingForWave', 'HostBusy', 'UpdateCheckFailing']);
 
 export function noteSlotTaken(context: Context, { policy, version, purpose }: Slot): void {
   const running = context.ledger.rollouts[policy];
@@ -32,7 +35,7 @@ export function settleRollouts(context: Context, standings: readonly Standing[],
   for (const standing of standings) {
     const { member, target } = standing;
     const awaitsWave =
-      target.holds[0]?.reason === 'WaitingForWave' && !(target.version !== undefined && target.version in ledger.halts);
+      UNHEARD.has(target.holds[0]?.reason) && target.version !== undefined && !(target.version in ledger.halts);
     if (member.labelled && (isInstallable(target) || awaitsWave)) unfinished.add(member.rules.name);
     if (member.rules.schedule.kind !== 'trigger' || !standing.calendar.window.open) continue;
     const working = member.node.uid in ledger.slots && member.attempt?.phase !== 'Ended';

@@ -7,7 +7,6 @@ import { takeSlot } from '../ledger/slots.ts';
 import type { Member } from '../member.ts';
 import type { Budget } from './budget.ts';
 import { compareRank, type Ranked } from './order.ts';
-import { mayStart } from './standing.ts';
 import { isInstallable } from './target.ts';
 
 /** Of each budget's queue, this many are told exactly what they wait for. */
@@ -23,12 +22,12 @@ export interface Admission {
 
 interface Line {
   waiting: number;
-  /** The best-ranked node that only lacks its download, and has not had long for it. */
+  /** The best-ranked node that only lacks its check or its download, and has not had long for it. */
   expected?: Ranked;
   downloads: number;
 }
 
-/** Walks the queue in order, and gives a slot in the draft ledger to each staged node that the budget has room for. */
+/** Walks the nodes that may start, or are about to hear of their release, in order, and gives a slot in the draft ledger to each staged node that the budget has room for. */
 export function admit(
   context: Context,
   queue: readonly Ranked[],
@@ -40,12 +39,16 @@ export function admit(
 
   for (const ranked of queue) {
     const { member, target } = ranked.standing;
-    if (!isInstallable(target) || !mayStart(ranked.standing) || !needsNoSlotYet(context, member)) continue;
+    if (target.version === undefined || !needsNoSlotYet(context, member)) continue;
     const { pool, limit } = budget.poolFor(member, target);
     // Each line can stall by itself, on a canary, a gate or a slow start, without holding up the others.
     const key = `${pool} ${member.rules.name} ${member.node.kind} ${target.version}`;
     const line = lines.get(key) ?? { waiting: 0, downloads: 0 };
     lines.set(key, line);
+    if (!isInstallable(target)) {
+      line.expected ??= ranked;
+      continue;
+    }
 
     const { attempt } = member;
     const started =

@@ -50,6 +50,14 @@ export function candidatesOf(context: Context, member: Member, offers: Offers): 
     ? rollbackCandidates(host.offered, back)
     : policyCandidates(context, member, current, sorted(host.offered), offers);
   const lock = host.settings.version_lock;
+  const stranded =
+    wanted.versions.length === 0 && !back && member.rules.onFailure === 'RollBack' && current in context.ledger.halts;
+  if (stranded) {
+    return lacking(
+      'RollbackUnreachable',
+      `No earlier version of this node is known. Run brupop rollback --from ${current} --to VERSION.`,
+    );
+  }
   if (lock === 'latest') return wanted;
 
   const locked = withoutPrefix(lock);

@@ -35,7 +35,7 @@ export function offersByKind(members: readonly Member[]): Map<string, Offers> {
 /** Keeps in the ledger when a second node was offered each release, so that its age outlives those nodes. */
 export function noteFirstOffers(context: Context, members: readonly Member[]): void {
   const unnoted = new Map<string, { version: string; kind: string; times: string[] }>();
-  for (const { node, host } of members) {
+  for (const { node, host, attempt } of members) {
     for (const version in host?.first_offered) {
       if (context.ledger.releases[version]?.offered[node.kind]) continue;
       const key = `${version} ${node.kind}`;
@@ -43,11 +43,23 @@ export function noteFirstOffers(context: Context, members: readonly Member[]): v
       entry.times.push(host.first_offered[version] ?? context.timestamp);
       unnoted.set(key, entry);
     }
+    // A node that has been updated no longer says when it was offered the version.
+    if (attempt?.outcome === 'Succeeded') noteOffer(context, attempt.version, node.kind, attempt.times.started);
   }
   for (const { version, kind, times } of unnoted.values()) {
-    const second = times.sort()[1];
+    const [first = context.timestamp, second] = times.sort();
+    noteOffer(context, version, kind, first);
     if (second) updateRelease(context, version, ({ offered }) => ({ offered: { ...offered, [kind]: second } }));
   }
+  for (const [version, { offered }] of Object.entries(context.ledger.releases)) {
+    for (const [kind, since] of Object.entries(offered)) noteOffer(context, version, kind, since);
+  }
+}
+
+function noteOffer({ firstOffers }: Context, version: string, kind: string, time: string): void {
+  const key = `${version} ${kind}`;
+  const known = firstOffers.get(key);
+  if (known === undefined || time < known) firstOffers.set(key, time);
 }
 
 /** Since the node was first offered the release, or two nodes of its kind were. */

@@ -41,6 +41,16 @@ export function isRolling({ target, stops, calendar }: Standing): boolean {
   return isInstallable(target) && stops.length === 0 && calendar.holds[target.purpose].length === 0;
 }
 
+/** Hosts are told to check as soon as another is offered a release. One that is still not offered it awaits its wave. */
+const HEARING_MS = 5_000;
+
+/** Other hosts have only just been offered the release, so this one is likely to be at any moment. */
+export function isAboutToHear(context: Context, { member, target, obstacles, agent, backoff }: Standing): boolean {
+  if (target.holds[0]?.reason !== 'WaitingForWave' || obstacles.length > 0 || agent || backoff) return false;
+  const since = context.firstOffers.get(`${target.version ?? ''} ${member.node.kind}`);
+  return since !== undefined && !context.elapsed(since, HEARING_MS);
+}
+
 export function mayStart(standing: Standing): boolean {
   return isFit(standing) && isRolling(standing) && standing.waits.length === 0;
 }
@@ -116,7 +126,8 @@ function unpromoted(
   if (!canary && !launched) return 'none of its nodes has succeeded with it';
 
   const behind = earlier.filter(
-    (other) => isFit(other) && compareVersions(other.member.current ?? version, version) < 0,
+    (other) =>
+      (isFit(other) || isAboutToHear(context, other)) && compareVersions(other.member.current ?? version, version) < 0,
   );
   const left = new Set([...busy.filter(({ member }) => member.attempt?.version === version), ...behind]).size;
   if (left > 0) return earlier.length > 20 ? 'it has nodes left' : `it has ${counted(left, 'node')} left`;

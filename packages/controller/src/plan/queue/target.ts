@@ -33,7 +33,8 @@ export function targetOf(context: Context, member: Member, offers: Offers, promo
     const holds = versionBans(context, member, version);
     if (source === 'policy' && purpose === 'Update') holds.push(...maturityHolds(context, member, version, promotion));
     const target = { version, purpose, holds, candidates };
-    if (holds.length === 0) return target;
+    // After a halt, the fleet is not sent to the release before it unasked. Denying the halted one asks for that.
+    if (holds.length === 0 || holds[0]?.reason === 'Halted') return target;
     // A release that will come by waiting says more than a newer one that never will.
     if (!held || held.holds[0]?.reason === 'VersionDenied') held = target;
   }
