@@ -122,8 +122,7 @@ describe('kubectl apply over upstream', () => {
     );
     expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
     expect(workload(parseManifest(stdout), 'agent').container.resources?.limits).not.toHaveProperty('cpu');
-    // The pause caught three nodes whose reboot upstream may have sent, so they are held for this long.
-    await apply(stdout.replace(/^( +)- name: POD_UID$/m, '$1- { name: TIMEOUTS, value: resendReboot=15s }\n$&'));
+    await apply(stdout);
     await cluster.waitFor('the schedule to be in force', () => cluster.ledger()?.defaults?.cron === SCHEDULE);
     expect(await cluster.brupop('resume')).toMatchObject({ code: 0 });
 
