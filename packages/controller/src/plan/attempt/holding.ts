@@ -10,11 +10,14 @@ import { blamed, isUnjudged, rebootMayLand } from './ending.ts';
 import { healthOf } from './health.ts';
 import { explainFallback, overdueReturn, returnedOn, wasArmed } from './rebooting.ts';
 
+function keeping({ reason, message }: Explanation): Explanation {
+  return { reason, message: `${message} The node keeps its slot.` };
+}
+
 /** An attempt that has ended, but keeps its slot until the node is back and healthy. */
 export function advanceHolding(context: Context, standing: Standing, attempt: Attempt): Progress {
   const { member } = standing;
-  const cause = causeOf(attempt);
-  const explanation = { ...cause, message: `${cause.message} The node keeps its slot.` };
+  const explanation = keeping(causeOf(attempt));
   if (attempt.hold === 'Reboot') {
     const progress = holdForReboot(context, member, attempt);
     return progress.attempt.hold ? { ...progress, explanation } : progress;
@@ -22,6 +25,9 @@ export function advanceHolding(context: Context, standing: Standing, attempt: At
 
   const { attempt: checked, ailment } = healthOf(context, standing, attempt);
   if (!ailment) return released(checked);
+  // A failed hook never mends by itself, so it must not hide behind the earlier cause.
+  if (ailment.explanation.reason === 'HookFailed')
+    return { attempt: checked, explanation: keeping(ailment.explanation) };
   const returned = attempt.times.returned ?? attempt.times.started;
   const late = isUnjudged(attempt) && ailment.blames && isOverdue(context, returned, member.rules.health.timeoutMs);
   const unhealthy: Explanation = { reason: 'Unhealthy', message: ailment.explanation.message };

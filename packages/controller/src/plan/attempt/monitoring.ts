@@ -25,7 +25,8 @@ export function advanceMonitoring(context: Context, standing: Standing, monitore
   // Our view of the Node is from before the reboot, so its version is not one that it went back to.
   if (member.node.bootId === monitored.boot_id) return { attempt: monitored, explanation: explainChecking(monitored) };
   const { ready, version } = member.node;
-  if (ready && version !== undefined && version !== monitored.version) {
+  // It may be older still, so the agent has to have reported from the boot that it shows.
+  if (ready && member.host && version !== undefined && version !== monitored.version) {
     const message = `The node went back to ${version} after booting ${monitored.version}.`;
     return failAndHold(context, member, monitored, { reason: 'WrongVersion', message }, true);
   }
