@@ -34,6 +34,16 @@ export function mend(world: World): string {
   return version;
 }
 
+function needsRetry({ stage, machines }: World, { shadow }: Machine): boolean {
+  const reason = shadow?.status?.reason;
+  if (reason !== 'Unhealthy') return reason === 'HookFailed' || reason === 'Quarantined';
+  // Its evicted pods have landed on a node that still runs the bad release, and which waits for this very slot.
+  return (
+    stage.cluster.pods(({ node, crashing }) => crashing && machines.get(node)?.host.releaseFault === 'pods-crash')
+      .length > 0
+  );
+}
+
 /** What only a person may decide, and `brupop why` asks for. It is done whenever the rollout has come to rest. */
 export function answerAdvice(world: World): void {
   const { stage } = world;
@@ -47,7 +57,7 @@ export function answerAdvice(world: World): void {
     if (host.releaseFault && (!attempt || attempt.phase === 'Ended')) machine.remove();
     // A reboot that the host refused cannot be asked for again once its claim has gone with the shadow.
     else if (attempt?.cause === 'RebootOverdue' && attempt.hold === 'Reboot' && attempt.inherited) host.powerCycle();
-    else if (attempt?.cause === 'HookFailed' || shadow?.status?.reason === 'Quarantined') world.retry(machine);
+    else if (needsRetry(world, machine)) world.retry(machine);
   }
 }
 

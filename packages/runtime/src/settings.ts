@@ -45,7 +45,7 @@ export function parsedSetting<T>(accepted: string, parse: (text: string) => T | 
   const message = `must be ${accepted}`;
   return z
     .string(message)
-    .transform(parse)
+    .transform((text): unknown => parse(text))
     .pipe(z.custom<T>((value) => value !== undefined, message));
 }
 
