@@ -14,6 +14,8 @@ interface Guard {
 }
 
 const SIMULATION = 'test/simulation/histories.test.ts';
+/** More than `npm test` plays, since some guards matter only in rare races. */
+const ENV = { ...process.env, HISTORIES_PER_SEED: '500' };
 const PLAN = 'packages/controller/src/plan';
 
 const GUARDS: Guard[] = [
@@ -126,7 +128,11 @@ function restore({ edits }: Guard, copy: string): void {
 
 /** What the test printed, if it failed. */
 function failureOf(test: string, copy: string): string | undefined {
-  const { status, stderr } = spawnSync('npm', ['run', '--silent', 'jest', '--', test], { cwd: copy, encoding: 'utf8' });
+  const { status, stderr } = spawnSync('npm', ['run', '--silent', 'jest', '--', test], {
+    cwd: copy,
+    env: ENV,
+    encoding: 'utf8',
+  });
   return status === 0 ? undefined : stderr;
 }
 

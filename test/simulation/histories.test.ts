@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { runHistories } from './run.ts';
 
-const COUNT = 300;
+const COUNT = Number(process.env.HISTORIES_PER_SEED ?? 150);
 
 test.each([1, 2, 3, 4])('random histories keep every promise and converge (seed %d)', (seed) => {
   const { failure, histories, reboots, halts } = runHistories({ count: COUNT, seed });

@@ -43,6 +43,8 @@ export const Orders = z.object({
   shadow_uid: z.string().optional(),
   /** Have this version written, but not activated. Present from the start of an attempt until its reboot or end. */
   stage: z.object({ attempt: z.string(), version: Version, ignore_waves: z.boolean() }).optional(),
+  /** Other hosts are offered a release that this one has not reported. Each new value is worth a check at once. */
+  check: z.string().optional(),
   permit: Permit.optional(),
   claim: Claim.optional(),
   /** The last report as stored. The agent resumes from it, and reports again whenever it differs from the truth. */

@@ -22,6 +22,21 @@ describe('an agent without orders', () => {
     expect(rig.run(CHECK_MS).shadow!.status!.target_version).toBe(NEWER);
   });
 
+  test('checks at once when told that other hosts have a release, but once per prompt and never in a storm', () => {
+    const rig = idle();
+    const prompt = (message: string) =>
+      rig.store({ ...rig.shadow!, status: { ...rig.shadow!.status, reason: 'WaitingForWave', message } });
+    rig.repository.publish(NEWER);
+    prompt(NEWER);
+    expect(rig.run(100).facts!.offered).toContain(NEWER);
+    expect(rig.run(20_000).count('refresh')).toBe(2);
+    for (let lie = 0; lie < 150; lie++) {
+      prompt(`9.9.${lie}`);
+      rig.run(100);
+    }
+    expect(rig.count('refresh')).toBe(4);
+  });
+
   test('waits quietly for a shadow', () => {
     const rig = idle();
     rig.store(undefined);

@@ -20,6 +20,8 @@ export class Agent {
   /** The shadow has been read back and reported to, so `facts` may be published. */
   resumed = false;
   nextCheckAt = 0;
+  /** The last prompt to check that was followed, and when. */
+  prompt?: { text: string; at: number };
   /** The timestamp of the host's most recent command, as last read. */
   lastCommand?: string;
   /** The temporary host settings, if this process wrote them. */

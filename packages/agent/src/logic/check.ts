@@ -8,6 +8,8 @@ import { learnOwnSettings } from './host-settings.ts';
 import { awaitStatus, MAX_TRIES, runCommand } from './updater.ts';
 
 const RETRY_MS = 250;
+/** Prompts follow from what other agents report, so one that lies must not be able to cause a storm. */
+const PROMPT_GAP_MS = 10_000;
 
 function isVersion(text: string | undefined): text is string {
   return Version.safeParse(text).success;
@@ -44,7 +46,19 @@ export function* refresh(agent: Agent, tries = MAX_TRIES): Routine<UpdateStatus>
   }
 }
 
+function newPrompt(agent: Agent): string | undefined {
+  const { check: text } = agent.shadow.orders;
+  return text === agent.prompt?.text ? undefined : text;
+}
+
+export function checkDueAt(agent: Agent): number {
+  const promptedAt = newPrompt(agent) === undefined ? Infinity : (agent.prompt?.at ?? -Infinity) + PROMPT_GAP_MS;
+  return Math.max(Math.min(agent.nextCheckAt, promptedAt), agent.settingsSettleAt);
+}
+
 export function* check(agent: Agent): Routine {
+  const text = newPrompt(agent);
+  if (text !== undefined) agent.prompt = { text, at: agent.world.now() };
   yield* learnOwnSettings(agent);
   yield* refresh(agent, 1);
 }

@@ -1,6 +1,6 @@
 import { backoffMs } from '@brupop/runtime/backoff';
 import { Agent } from './agent.ts';
-import { check } from './check.ts';
+import { check, checkDueAt } from './check.ts';
 import type { Routine, World } from './effects.ts';
 import { HostError, Interrupted, type OrderError, orderError } from './failures.ts';
 import { restoreSettings } from './host-settings.ts';
@@ -80,7 +80,7 @@ function nextTask(agent: Agent): Routine | undefined {
     return obey(agent, order.attempt, 'StageFailed', stage(agent, order));
   }
 
-  const untilCheck = Math.max(agent.nextCheckAt, agent.settingsSettleAt) - now;
+  const untilCheck = checkDueAt(agent) - now;
   return untilCheck > 0 ? agent.idle(untilCheck) : tend(agent, check(agent));
 }
 

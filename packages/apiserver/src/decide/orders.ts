@@ -11,12 +11,13 @@ export function nodeUidOf(shadow: Shadow): string | undefined {
 
 export function ordersOf(shadow: Shadow | undefined): Orders {
   if (shadow === undefined) return {};
-  const { current_version, target_version, host, claim } = shadow.status ?? {};
+  const { current_version, target_version, host, claim, reason, message } = shadow.status ?? {};
   const { permit } = shadow.spec;
   const stage = stageOrderOf(shadow);
   return {
     shadow_uid: shadow.metadata.uid,
     ...(stage && { stage }),
+    ...(reason === 'WaitingForWave' && { check: message }),
     ...(permit && { permit }),
     ...(claim && { claim }),
     ...(host && current_version && target_version ? { stored: { current_version, target_version, host } } : {}),
