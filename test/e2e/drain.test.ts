@@ -299,6 +299,38 @@ describe('nothing starts', () => {
   });
 });
 
+test('brupop#775, #739: kubectl tells a drain, a slot and a wave apart, and shows the split of versions', async () => {
+  const slow = await workers.slowPod('node-1');
+  const resume = await workers.pause('until the first wave has checked');
+  const [before, version] = [cluster.host('node-3').version, workers.release()];
+  cluster.release(version, { wave: 2 });
+  for (const node of ['node-1', 'node-2']) await cluster.waitForReason(node, 'Paused');
+  await resume();
+  await slow.evicted();
+  await cluster.waitFor('three reasons', async () =>
+    /node-1 .* Draining .*\n.*node-2 .* WaitingForSlot .*node-1.*\n.*node-3 .* WaitingForWave /.test(
+      await cluster.kubectl('get', 'brs', '-n', cluster.namespace),
+    ),
+  );
+  await slow.letGo();
+  await cluster.waitFor('the split', async () => {
+    const versions = await cluster.kubectl('get', 'brp', 'default', '-o', 'jsonpath={.status.versions}');
+    return versions === JSON.stringify({ [before]: 1, [version]: 2 });
+  });
+  cluster.release(version);
+  await cluster.waitForVersion(version);
+});
+
+test('roadmap#1531: a priority decides the order', async () => {
+  const prioritise = (value: string) =>
+    cluster.patchNode('node-3', { metadata: { annotations: { [Annotation.priority]: value } } });
+  await prioritise('9');
+  workers.later(() => prioritise('1'));
+  const version = await workers.releaseToAll();
+  await cluster.waitForVersion(version);
+  expect(workers.rebootedInto(version)).toEqual(['node-3', 'node-1', 'node-2']);
+});
+
 test('the wait for a volume has an end', async () => {
   await cluster.setValues({ timeouts: { volumeDetach: '1s' } });
   await workers.add(attachment('node-1'));

@@ -18,6 +18,7 @@ export function useWorkers(count: number, options: ClusterOptions = {}): Workers
   const workers = Array.from({ length: count }, (_, index) => ({
     annotations: { [Annotation.priority]: String(count - index) },
     allocatable: { cpu: '4' },
+    settings: { seed: index },
   }));
   const own = { labelled: false, labels: { operator: 'only' }, taints: [OPERATOR_ONLY], allocatable: { cpu: '1' } };
   const values = { placement: { controller: PLACEMENT, apiserver: PLACEMENT }, ...options.values };
