@@ -92,7 +92,12 @@ function workloadAilment(
   if (ready >= before.ready) return undefined;
 
   // Fewer pods are no fault if the workload was scaled down, and later ones belong to other nodes' drains.
-  const unready = missing.filter((pod) => pod.createdAt <= returned || pod.crashedAt !== undefined || pod.crashing);
+  const ours = missing.filter((pod) => pod.createdAt <= returned || pod.crashedAt !== undefined || pod.crashing);
+  // A node on another, halted version is known to be bad, and needs this slot in order to get better.
+  const unready = ours.filter((pod) => {
+    const version = nodes.get(pod.node)?.version;
+    return version === undefined || version === attempt.version || !(version in context.ledger.halts);
+  });
   const [example] = unready;
   if (!example || unready.length <= before.unready) return undefined;
   // A pod that does not start on another version either, say because its image is gone, is not the release's doing.

@@ -87,7 +87,7 @@ export function rank(
     standing,
     goesLast: blocked && { reason: 'GoesLast', message: describeBlock(context.fleet, blocked) },
     // A node that already holds a slot needs no other, and frees it by going on.
-    urgency: member.slot ? 2 : Number(target.purpose !== 'Update'),
+    urgency: member.slot ? 2 : Number(target.purpose !== 'Update' || (member.current ?? '') in context.ledger.halts),
     failures: failuresOf(member),
     priority: Number(node.annotations[Annotation.priority] ?? node.labels[Annotation.priority]) || 0,
     version: member.current ?? '',
