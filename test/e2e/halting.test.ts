@@ -243,7 +243,7 @@ describe('a node that is lost in its reboot', () => {
 });
 
 describe('with shorter deadlines', () => {
-  test('brupop#123: a host that always falls back is tried three times, and a second failure in twenty halts', async () => {
+  test('brupop#123: a host that always falls back is tried three times, and then quarantined', async () => {
     await cluster.setValues({ timeouts: { backoff: '100ms' } });
     const node = first();
     const others = cluster.labelledNodes().filter((other) => other !== node);
@@ -252,14 +252,23 @@ describe('with shorter deadlines', () => {
     expect(await reachOf(version, 'WrongVersion')).toEqual([node]);
 
     await workers.annotateLedger(Annotation.resume, ` v${version} `);
-    await cluster.waitFor('a third failure', () => attemptOf(node).boot_failures === 3 && haltOf(version));
-    await workers.annotateLedger(Annotation.resume, version);
-    await cluster.waitFor('the halt to end', () => !haltOf(version));
     await cluster.waitForVersion(version, others);
     await cluster.waitForReason(node, 'Quarantined');
     await workers.waitForUncordon(node);
     expect(workers.rebootedInto(version).filter((each) => each === node)).toHaveLength(3);
+    expect(haltOf(version)).toBeUndefined();
     cluster.fault(node, 'none');
+    await moveOn();
+  });
+
+  test('a release that has succeeded is halted when a second node fails on it', async () => {
+    const failing = ['node-3', 'node-4'];
+    for (const node of failing) cluster.fault(node, 'boot-fails');
+    const version = await workers.releaseToAll();
+    const halt = await cluster.waitFor('the halt', () => haltOf(version));
+    expect(halt.message).toContain('node-4 failed');
+    expect(workers.rebootedInto(version)).toEqual([first(), 'node-2', ...failing]);
+    for (const node of failing) cluster.fault(node, 'none');
     await moveOn();
   });
 

@@ -47,7 +47,8 @@ export async function startPrometheus(config: object, files: Record<string, stri
     if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
     return ((await response.json()) as { data: T }).data;
   };
-  const query = async (expr: string) => (await api<{ result: Series[] }>(`query?query=${encodeURIComponent(expr)}`)).result;
+  const query = async (expr: string) =>
+    (await api<{ result: Series[] }>(`query?query=${encodeURIComponent(expr)}`)).result;
   await eventually(() => query('1'));
   return { url, api, query, stop: () => processes.close() };
 }
