@@ -52,3 +52,32 @@ test('a watch that always ends at once is no storm either', async () => {
 test('Retry-After is obeyed', async () => {
   expect((await tenMinutesOf(new ApiError('WATCH', { code: 429 }, '60'))).watches).toBeLessThanOrEqual(10);
 });
+
+test('a revision counts as reached only once the watch has delivered it', async () => {
+  jest.useRealTimers();
+  const stop = new AbortController();
+  let deliver = (): void => undefined;
+  const delivered = new Promise<void>((resolve) => (deliver = resolve));
+  const at = (resourceVersion: string) => ({ metadata: { name: 'a', uid: 'a', resourceVersion } });
+  const client = {
+    async *pages() {
+      yield await Promise.resolve({ metadata: { resourceVersion: '9' }, items: [] });
+    },
+    async *watch() {
+      await delivered;
+      yield { type: 'BOOKMARK' as const, object: at('11') };
+      stop.abort();
+    },
+  } satisfies CacheOptions<KubeObject, KubeObject>['client'];
+  const logger = createLogger('test', {}, { write: () => undefined });
+  const cache = new WatchCache({ client, logger, resource: Resources.pods, trim: (pod) => pod });
+  const running = cache.run(stop.signal);
+  await cache.whenSynced();
+
+  cache.observe(at('10'));
+  expect([await cache.reaches('9', 1), await cache.reaches('10', 1)]).toEqual([true, false]);
+  const reached = cache.reaches('10', 60_000);
+  deliver();
+  expect(await reached).toBe(true);
+  await running;
+});

@@ -7,7 +7,7 @@ import type { KubeClient } from './client.ts';
 import { ApiError, hasCode, retryAfterMs, TransportError } from './errors.ts';
 import { collectionPath, type Resource } from './paths.ts';
 import { type OnChange, Store, type Trim } from './store.ts';
-import type { KubeObject } from './wire.ts';
+import { isOlder, type KubeObject } from './wire.ts';
 
 export interface CacheHealth {
   /** A watch is following the API server, so the cache is as fresh as a cache can be. */
@@ -73,6 +73,15 @@ export class WatchCache<Wire extends KubeObject, View> {
   /** Rejects if `signal` aborts first. */
   async whenSynced(signal?: AbortSignal): Promise<void> {
     if (!this.#synced) await once(this.#events, 'synced', { signal });
+  }
+
+  /** Whether the watch gets to a resourceVersion within `ms`. It moves only with an event or a bookmark. */
+  async reaches(resourceVersion: string, ms: number): Promise<boolean> {
+    const signal = AbortSignal.timeout(ms);
+    while (isOlder(this.#store.position, resourceVersion) && !signal.aborted) {
+      await once(this.#events, 'moved', { signal }).catch(() => undefined);
+    }
+    return !isOlder(this.#store.position, resourceVersion);
   }
 
   /** `namespace` matters only to a cache of all namespaces. */
@@ -156,6 +165,7 @@ export class WatchCache<Wire extends KubeObject, View> {
         if (event.type === 'BOOKMARK') this.#store.bookmark(metadata.resourceVersion);
         else this.#store.watched(this.#keyOf(metadata), event.object, event.type === 'DELETED');
         this.#lastHeard = performance.now();
+        this.#events.emit('moved');
       }
     } finally {
       clearTimeout(proof);

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Term } from '@brupop/kube/election';
 import { Wakeup } from '@brupop/kube/wakeup';
 import type { ControllerDefaults } from '@brupop/models/ledger';
@@ -23,7 +24,8 @@ export interface LeadOptions extends Pick<Workbench, 'client' | 'log' | 'namespa
 }
 
 // A plan's cost grows with the fleet, and so does the gap between plans. That keeps planning to a fixed share of a core.
-const GAP_MS_PER_NODE = 0.04;
+const GAP_MS_PER_NODE = 0.1;
+const NODES_WITHOUT_GAP = 50;
 const BACKGROUND_GAP_MS_PER_NODE = 1;
 /** Timers do not follow a wall clock that is set, or a machine that is suspended. */
 const MAX_SLEEP_MS = 10 * 60_000;
@@ -91,7 +93,8 @@ export async function lead(options: LeadOptions, term: Term): Promise<void> {
       clearTimeout(backgroundTimer);
       backgroundTimer = undefined;
       const wakeAt = planOnce();
-      await sleep(watch.state.nodes.size * GAP_MS_PER_NODE, signal);
+      const gapMs = (watch.state.nodes.size - NODES_WITHOUT_GAP) * GAP_MS_PER_NODE;
+      await (gapMs > 0 ? sleep(gapMs, signal) : setImmediate());
       await wakeup.sleep(Math.min(wakeAt - Date.now(), MAX_SLEEP_MS), signal);
     }
   } finally {
