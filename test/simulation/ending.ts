@@ -37,11 +37,12 @@ export function mend(world: World): string {
 function needsRetry({ stage, machines }: World, { shadow }: Machine): boolean {
   const reason = shadow?.status?.reason;
   if (reason !== 'Unhealthy') return reason === 'HookFailed' || reason === 'Quarantined';
-  // Its evicted pods have landed on a node that still runs the bad release, and which waits for this very slot.
-  return (
-    stage.cluster.pods(({ node, crashing }) => crashing && machines.get(node)?.host.releaseFault === 'pods-crash')
-      .length > 0
+  // Its evicted pods crash on a node that waits for this very slot, and whose bad release was never halted.
+  const { cluster } = stage;
+  const onBadNode = cluster.pods(
+    ({ node, crashing }) => crashing && machines.get(node)?.host.releaseFault === 'pods-crash',
   );
+  return onBadNode.length > 0 && !(NEW in cluster.ledger.data.halts);
 }
 
 /** What only a person may decide, and `brupop why` asks for. It is done whenever the rollout has come to rest. */
