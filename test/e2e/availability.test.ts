@@ -100,7 +100,7 @@ test('on SIGTERM the standby takes over without waiting for the Lease, and after
   await allReady();
 });
 
-test('the certificate and then the CA rotate during a drain, and the update goes on without a restart', async () => {
+test('brupop#233: the certificate and then the CA rotate during a drain, and the update goes on without a restart', async () => {
   await cluster.deploy('slow', { prefer: WORKER, stop: 'never' });
   const startsBefore = starts.length;
   cluster.release('1.22.0');
@@ -133,7 +133,7 @@ test('the certificate and then the CA rotate during a drain, and the update goes
   await cluster.client.delete(objectPath(Resources.deployments, 'slow', 'default'));
 });
 
-(HAS_IPV6 ? test : test.skip)('a node updates through an apiserver that listens on IPv6', async () => {
+(HAS_IPV6 ? test : test.skip)('brupop#178: a node updates through an apiserver that listens on IPv6', async () => {
   const { args, env } = starts.findLast(({ program }) => program === 'apiserver')!;
   const port = await freePort('::1');
   const apiserver = spawn(process.execPath, args, {
@@ -186,7 +186,7 @@ test('an outage of the Kubernetes API causes no storm and no flood, and the roll
   await cluster.waitForVersion('1.24.0');
 });
 
-test('nor does a missing CRD', async () => {
+test('brupop#478: a missing CRD causes no storm and no flood, and the rollout goes ahead once it is back', async () => {
   const path = objectPath(Resources.crds, SHADOW_CRD);
   const { metadata, status, ...crd } = await cluster.client.get<{ metadata: { annotations: object }; status: object }>(
     path,

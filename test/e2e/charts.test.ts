@@ -227,7 +227,7 @@ describe('the install manifest', () => {
     expect(container.command).toContain('--jitless');
   });
 
-  it.each(PROGRAMS)('runs the %s without io_uring or a CPU limit', (program) => {
+  it.each(PROGRAMS)('brupop#726: runs the %s without io_uring or a CPU limit', (program) => {
     const { env, container } = workload(objects, program);
     expect(env.UV_USE_IO_URING).toBe('0');
     expect(container.resources?.limits).not.toHaveProperty('cpu');

@@ -110,7 +110,7 @@ test('one request converts 5,000 real shadows; one past the limits is refused', 
   expect((await convert('{}', { 'content-length': `${LIMITS.conversionBytes + 1}` })).code).toBe(413);
 });
 
-test('shadows can be listed and deleted while the CA is wrong or the operator is down, and v1 recovers', async () => {
+test('brupop#486: shadows can be listed and deleted while the CA is wrong or the operator is down, and v1 recovers', async () => {
   const scale = (deployment: string, replicas: number) =>
     cluster.client.patch(objectPath(Resources.deployments, deployment, cluster.namespace), { spec: { replicas } });
   const v1FailsWith = (cause: RegExp) =>

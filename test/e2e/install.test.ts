@@ -131,7 +131,7 @@ describe('one kubectl apply', () => {
 });
 
 describe('doctor', () => {
-  it('names a node group that launches an outdated image, and a node without the label', async () => {
+  it('brupop#45, #705, #495: names a node group that launches an outdated image, and a node without the label', async () => {
     await cluster.addNode({ name: 'late', labels: GROUP });
     await cluster.addNode({ name: 'stray', labelled: false });
     await cluster.waitForVersion('1.21.0', ['late']);

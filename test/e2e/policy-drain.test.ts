@@ -75,7 +75,7 @@ describe('drain', () => {
     await cluster.waitForVersion(version, [NODE]);
   });
 
-  test('waitFor: the node is cordoned, and the pod may finish', async () => {
+  test('kured#506: waitFor: the node is cordoned, and the pod may finish', async () => {
     workloads = [barePod('app', { nodes: [NODE], spec: { restartPolicy: 'Never' } })];
     await cluster.apply(workloads);
     await cluster.waitFor('the pod', () => appPods().some(isReady));
@@ -89,7 +89,7 @@ describe('drain', () => {
     expect(appPods().map(({ status }) => status?.phase)).toEqual(['Succeeded']);
   });
 
-  test('waitFor: a pod that outlasts the timeout is evicted', async () => {
+  test('kured#506: waitFor: a pod that outlasts the timeout is evicted', async () => {
     await deployApp();
     const version = await policies.release();
     await policies.apply('p', [NODE], { drain: { waitFor: { selector: APP, timeout: '1s' } } });
@@ -123,7 +123,7 @@ describe('drain', () => {
   });
 });
 
-describe('in the middle of a drain', () => {
+describe('SUC#71: in the middle of a drain', () => {
   let version: string;
   async function startDrain() {
     await deployApp();
@@ -180,7 +180,7 @@ describe('health', () => {
     expect(cluster.ledger()?.halts).toHaveProperty([version]);
   });
 
-  test('a real Prometheus holds the next node back while an alert fires, and when it is down', async () => {
+  test('brupop#12: a real Prometheus holds the next node back while an alert fires, and when it is down', async () => {
     const rules = { groups: [{ name: 'g', rules: [{ alert: 'UnderReplicated', expr: 'vector(1)' }] }] };
     const prometheus = await startPrometheus({ rule_files: ['rules.yml'] }, { 'rules.yml': JSON.stringify(rules) });
     const gate = (query: string) => ({ health: { prometheus: [{ url: prometheus.url, query }] } });

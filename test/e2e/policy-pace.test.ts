@@ -29,7 +29,7 @@ async function peak(measure: () => number, action: () => Promise<void>): Promise
   return most;
 }
 
-test('zone by zone: several nodes go at once, but all of one zone', async () => {
+test('MCO#3009: zone by zone: several nodes go at once, but all of one zone', async () => {
   const version = await policies.release();
   const zones = () =>
     new Set(slotHolders().map((node) => cluster.node(node)?.metadata.labels?.['topology.kubernetes.io/zone'])).size;
@@ -99,7 +99,7 @@ test('policies without a budget share one', async () => {
   expect(slotHolders()).toContain('node-2');
 });
 
-test('the most outdated node goes first', async () => {
+test('kured#620: the most outdated node goes first', async () => {
   const between = await policies.release();
   await policies.apply('p', ['node-1']);
   await cluster.waitForVersion(between, ['node-1']);
@@ -111,7 +111,7 @@ test('the most outdated node goes first', async () => {
   expect(policies.rebootedInto(version)).toEqual(['node-6', 'node-1']);
 });
 
-test('a young node waits until it is old enough', async () => {
+test('brupop#45: a young node waits until it is old enough', async () => {
   const version = await policies.release();
   await policies.apply('p', ['node-1'], { minNodeAge: '1d' });
   await cluster.waitForReason('node-1', 'NodeTooNew');
@@ -123,7 +123,7 @@ test('a young node waits until it is old enough', async () => {
   expect(policies.timeOf('node-1', 'slot')).toBeGreaterThanOrEqual(born + age);
 });
 
-test('waiting nodes are tainted only while the rollout is active', async () => {
+test('MCO#2059: waiting nodes are tainted only while the rollout is active', async () => {
   await policies.release();
   const nodes = ['node-2', 'node-3', 'node-4'];
   await policies.apply('p', nodes, { health: { soak: '1h' } });
@@ -139,7 +139,7 @@ test('waiting nodes are tainted only while the rollout is active', async () => {
   }
 });
 
-test('a window opens by itself; when it shuts, the node under way finishes and the next does not start', async () => {
+test('brupop#591, zincati#1014: a window opens by itself; when it shuts, the node under way finishes and the next does not start', async () => {
   const version = await policies.release();
   const nodes = ['node-5', 'node-6'];
   const opens = Math.ceil(Date.now() / 1000) * 1000 + 2000;

@@ -23,7 +23,7 @@ function expectOwnSettings(node: string) {
   });
 }
 
-test('pinned by GitOps: nodes go to the version named and no further, and back when the commit is reverted', async () => {
+test('brupop#56, #437: pinned by GitOps: nodes go to the version named and no further, and back when the commit is reverted', async () => {
   await policies.release('1.32.0');
   await cluster.apply(example('pinned-by-gitops'));
   const { status } = await cluster.waitForReason('node-1', 'TargetNotOffered');
@@ -55,7 +55,7 @@ test('a range takes the newest release inside it', async () => {
   await expectOwnSettings('node-3');
 });
 
-test('a denied release is not installed even though it is staged, and its successor is', async () => {
+test('karpenter-provider-aws#5382: a denied release is not installed even though it is staged, and its successor is', async () => {
   await policies.release('1.35.0');
   await policies.apply('p', ['node-3'], { version: { target: '~1.35' }, drain: { loadBalancerWait: '1h' } });
   await cluster.waitForReason('node-3', 'LeavingLoadBalancers');
@@ -67,7 +67,7 @@ test('a denied release is not installed even though it is staged, and its succes
   expect(policies.rebootedInto('1.35.0')).toEqual([]);
 });
 
-test('a release has to age, through a restart of the controller; one withdrawn meanwhile is never installed', async () => {
+test('brupop#693: a release has to age, through a restart of the controller; one withdrawn meanwhile is never installed', async () => {
   const [kept, withdrawn] = [policies.nextVersion(), policies.nextVersion()];
   await policies.apply('p', ['node-3'], { version: { minAge: '7d' } });
   const published = Date.now();
@@ -91,7 +91,7 @@ test('a release has to age, through a restart of the controller; one withdrawn m
   expect(policies.rebootedInto(withdrawn)).toEqual([]);
 });
 
-test('a host waits for its wave unless the policy ignores waves, and keeps its own settings', async () => {
+test('brupop#452: a host waits for its wave unless the policy ignores waves, and keeps its own settings', async () => {
   const version = policies.nextVersion();
   cluster.release(version, { wave: 500 });
   await policies.apply('p', ['node-3']);

@@ -116,7 +116,7 @@ describe('a one-node sandbox with the default replicas', () => {
     });
   });
 
-  test('takes a fault and a release, and updates the node that the operator itself runs on', async () => {
+  test('brupop#14: takes a fault and a release, and updates the node that the operator itself runs on', async () => {
     expect((await sandbox('fault', 'node-1', 'repo-unreachable', '--dir', dir)).code).toBe(0);
     expect((await sandbox('release', '1.31.0', '--dir', dir)).code).toBe(0);
     await eventually(async () => expect(await shadow('reason')).toBe('UpdateCheckFailing'));

@@ -32,7 +32,7 @@ test.each([
   ['controller', 'EXCLUDE_FROM_LB_WAIT_TIME_IN_SEC', '-1', /seconds/],
   ['controller', 'TIMEOUTS', 'nap=5s', /drain/],
   ['controller', 'CERTIFICATE_SOURCE', 'vault', /cert-manager/],
-])('the %s stops with one line when %s is %j', async (program, name, value, accepted) => {
+])('brupop#428: the %s stops with one line when %s is %j', async (program, name, value, accepted) => {
   const bundle = join(installationRoot(), 'dist', `${program}.cjs`);
   const { code, stdout, stderr } = await runCommand(process.execPath, [bundle], {
     env: { ...VALID, [name]: value },

@@ -50,7 +50,7 @@ test('updates a host', async () => {
   expect(wire.shadow.status!.claim!.stage).toBe('RebootRequested');
 });
 
-(hasIpv6 ? test : test.skip)('dials an IPv6 address', async () => {
+(hasIpv6 ? test : test.skip)('brupop#178: dials an IPv6 address', async () => {
   await open('::1');
   start();
   await checked();
