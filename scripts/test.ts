@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { errorText } from '@brupop/runtime/errors';
 import { kubernetesTools, nodeBinary, tool } from '@brupop/sandbox/tools/tools';
 
-/** Each end-to-end file runs a control plane of its own, which keeps about one core busy. */
-const WORKERS = 2;
+/** Each end-to-end file runs a control plane of its own, which keeps most of a core busy. */
+const WORKERS = 3;
 
 function npmRun(...args: string[]): void {
   const { status } = spawnSync('npm', ['run', '--silent', ...args], { stdio: 'inherit' });

@@ -195,7 +195,8 @@ describe('a bad release', () => {
     await workers.policy({ ...ALL_AT_ONCE, ...SHORT_HEALTH });
     const version = await workers.releaseToAll('agent-dead');
     expect(await reachOf(version, 'Unhealthy')).toEqual(['node-1']);
-    expect(haltOf(version)!.message).toMatch(/Agent pod/);
+    // Its health check and its crash loop race to halt it, and either names the pod.
+    expect(haltOf(version)!.message).toMatch(/brupop-agent-\w{5}/);
     expect(slotHolders()).toEqual(['node-1']);
     await workers.tidy();
     await replace('node-1', 4);

@@ -22,12 +22,13 @@ export const DEFAULT_TIMEOUTS = {
   reboot: 20 * MINUTE,
   /** For the node to be healthy again, unless the policy says otherwise. */
   health: 10 * MINUTE,
-  /** For a DaemonSet pod to stop crashing after a reboot. */
+  /** For a DaemonSet pod to stop crashing after a reboot; and how long a pod that has crashed must stay up. */
   crashLoop: MINUTE,
   /** Added after an outage of the operator itself, before anybody is blamed for silence. */
   settle: 2 * MINUTE,
   /** A node waits this times 2^failures after a failure. */
   backoff: MINUTE,
+  /** The longest such wait. */
   maxBackoff: 24 * 60 * MINUTE,
   /** How long a node that went NotReady by itself takes a slot. */
   outage: 15 * MINUTE,

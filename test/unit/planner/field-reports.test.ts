@@ -88,6 +88,8 @@ describe('the estimated finish of five nodes that take ten minutes each', () => 
     [{ canary }, '2027-03-01T13:50:00Z'],
     [{ windows: longer }, '2027-03-01T12:50:00Z'],
     [{ windows }, '2027-03-03T12:10:00Z'],
+    [{ canary, windows: longer }, '2027-03-02T12:40:00Z'],
+    [{ canary: { nodes: 1, soak: '24h' }, windows: longer }, '2027-03-02T12:50:00Z'],
   ])('under %j is %s', (spec, finish) => {
     const a = cordoned('a', { phase: 'Draining' }, { slot: { since: ago(0) } });
     const scene = new Scene({ a, ...many(4, () => STAGED) }).policy(spec);

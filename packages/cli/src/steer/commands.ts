@@ -20,7 +20,9 @@ export function pauseCommand(): Command {
 export function resumeCommand(): Command {
   return new Command('resume')
     .summary('Lift a pause, or end a halt')
-    .description('Lift the pause if there is one, and leave any halt. With no pause, end every halt.')
+    .description(
+      'Lift the pause if there is one, and leave any halt. With no pause, end the halts that concern a node, or else all.',
+    )
     .option('--policy <policy>', "lift this policy's pause, and nothing else", nameArgument)
     .addOption(
       new Option('--version <version>', "end this version's halt, and nothing else")

@@ -35,6 +35,11 @@ export async function runRetry(typed: string, command: Command): Promise<void> {
   }
   await request(connection, shadowTarget(connection, node), Annotation.retry, new Date().toISOString());
 
+  const after = (await connection.client.get<Shadow>(path)).spec.attempt;
+  if (after?.hold === 'Reboot') {
+    say(`${name} keeps its slot and cordon for now, because its host has only just been asked to reboot.`);
+    return;
+  }
   const version = spec.attempt?.version;
   say(
     `The controller has taken the retry of ${name}. To follow it, run \`brupop why ${name}\`.`,

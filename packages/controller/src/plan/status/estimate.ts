@@ -27,18 +27,31 @@ export function estimateFinish(context: Context, rules: Rules, remainder: Remain
   if (slotMs === undefined) return undefined;
   const updated = context.ledger.rollouts[rules.name]?.updated ?? 0;
   const { canary, schedule } = rules;
-  const soakMs = canary && updated < canary.nodes && updated + nodes > canary.nodes ? canary.soakMs : 0;
-  // The last update only has to start inside a window.
-  let untilLastStart = rolloutDuration(nodes, budget, updated, slotMs) + soakMs - slotMs;
-  let time = lastSlot;
-  if (!keepsToWindows || schedule.kind === 'trigger' || untilLastStart <= 0) return time + untilLastStart + slotMs;
+  const anyTime = !keepsToWindows || schedule.kind === 'trigger';
+  const finishOf = (start: number, count: number, successes: number): number | undefined => {
+    // The last update only has to start inside a window, and one that has its slot has started.
+    const untilLastStart = rolloutDuration(count, budget, successes, slotMs) - slotMs;
+    const started = start === lastSlot && untilLastStart <= 0;
+    const lastStart =
+      anyTime || started ? start + untilLastStart : afterOpenTime(context, rules, start, untilLastStart);
+    return lastStart === undefined ? undefined : lastStart + slotMs;
+  };
+  const canaries = (canary?.nodes ?? 0) - updated;
+  if (!canary || canaries <= 0 || canaries >= nodes) return finishOf(lastSlot, nodes, updated);
+  // The soak goes on while the windows are shut.
+  const tried = finishOf(lastSlot, canaries, updated);
+  return tried === undefined ? undefined : finishOf(tried + canary.soakMs, nodes - canaries, canary.nodes);
+}
 
+/** When the policy's windows will have been open for `ms` since `start`. */
+function afterOpenTime(context: Context, rules: Rules, start: number, ms: number): number | undefined {
+  let [time, left] = [start, ms];
   for (let opening = 0; opening < MAX_OPENINGS; opening++) {
     const { open, opensAt, closesAt = Infinity } = nextOpening(context, rules, Math.max(time, context.now));
     if (!open && opensAt === undefined) break;
     time = opensAt ?? time;
-    if (time + untilLastStart < closesAt) return time + untilLastStart + slotMs;
-    untilLastStart -= closesAt - time;
+    if (time + left < closesAt) return time + left;
+    left -= closesAt - time;
     time = closesAt;
   }
   return undefined;
