@@ -26,15 +26,15 @@ export async function readFleet(client: KubeClient, namespace: string): Promise<
   const state = new FleetState();
   const policies: Policy[] = [];
 
-  async function each<Wire, View>(
+  async function each<View>(
     resource: Resource,
-    view: (object: Wire) => View,
+    view: (object: never) => View,
     add: (previous: undefined, next: View) => unknown,
     { within, tolerate = [404], ...selectors }: Scope = {},
   ): Promise<void> {
     try {
-      for await (const page of client.pages<Wire>(collectionPath(resource, within), selectors)) {
-        for (const object of page.items) add(undefined, view(object));
+      for await (const page of client.pages<never>(collectionPath(resource, within), selectors)) {
+        for (const next of page.items.map(view)) add(undefined, next);
       }
     } catch (error) {
       if (!hasCode(error, ...tolerate)) throw error;
