@@ -55,6 +55,14 @@ describe('the drain', () => {
     expect(scene.budget().plan().evicted('a')).toEqual([]);
   });
 
+  test('does not expect back a pod that has only just started in a workload that keeps crashing', () => {
+    const scene = new Scene({ a: { ...STAGED, slot: {} } }).pod('new', 'a', { readySince: NOW - 1000 });
+    const readyBefore = () => scene.plan().attempt('a')?.baseline?.workloads[0]?.ready;
+    expect(readyBefore()).toBe(1);
+    scene.pod('old', 'b', { ready: false, crashing: true, restarts: 5 });
+    expect(readyBefore()).toBe(0);
+  });
+
   test('ends when somebody uncordons the node', () => {
     const scene = new Scene({ a: cordoned('a', { phase: 'Draining' }, { node: { unschedulable: false } }) });
     expect(scene.plan().attempt('a')).toMatchObject({ outcome: 'Failed', cause: 'Interrupted' });

@@ -1,5 +1,6 @@
 import type { Attempt, Baseline } from '@brupop/models/attempt';
 import { Label } from '@brupop/models/names';
+import type { PodView } from '../../fleet/fleet.ts';
 import type { Context } from '../context.ts';
 import type { Member } from '../member.ts';
 import { isDaemon, isServing, keepsCrashing, summarize } from '../pods.ts';
@@ -70,7 +71,7 @@ export function beginDrain(
   attempt: Attempt,
   disturbed: ReadonlySet<string>,
 ): Progress {
-  const baseline = baselineOf(context, member, disturbed);
+  const baseline = baselineOf(context, member, attempt, disturbed);
   return {
     attempt: stamped(context, { ...attempt, phase: 'Draining', baseline }, 'cordoned'),
     explanation: explainDraining(attempt),
@@ -81,14 +82,23 @@ export function explainDraining(attempt: Attempt): Progress['explanation'] {
   return { reason: 'Draining', message: `Draining for ${attempt.version}.` };
 }
 
-function baselineOf(context: Context, member: Member, disturbed: ReadonlySet<string>): Baseline {
+/** A new pod of a workload that was crashing already is Ready only until its first crash, so it does not count. */
+function steadyPods(context: Context, { version }: Attempt, owner: string, pods: readonly PodView[]): number {
+  const { now, ledger, timeouts } = context;
+  const broken =
+    ledger.releases[version]?.excused.includes(owner) === true || pods.some((pod) => keepsCrashing(pod, now));
+  const since = broken ? now - timeouts.crashLoop : Infinity;
+  return pods.filter((pod) => isServing(pod) && !keepsCrashing(pod, now) && pod.readySince <= since).length;
+}
+
+function baselineOf(context: Context, member: Member, attempt: Attempt, disturbed: ReadonlySet<string>): Baseline {
   const { movable } = summarize(member.pods);
   const workloads = new Map<string, Baseline['workloads'][number]>();
   for (const { owner, namespace } of movable) {
     // A Job's pods end by design, so their number says nothing about health.
     if (!owner || owner.kind === 'Job' || workloads.has(owner.uid)) continue;
     const pods = context.fleet.podsByOwner.get(owner.uid).filter((pod) => !pod.terminating);
-    const ready = pods.filter((pod) => isServing(pod) && !keepsCrashing(pod, context.now)).length;
+    const ready = steadyPods(context, attempt, owner.uid, pods);
     const name = `${owner.kind} ${namespace}/${owner.name}`;
     workloads.set(owner.uid, { owner: owner.uid, name, ready, unready: pods.length - ready });
   }
