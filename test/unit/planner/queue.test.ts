@@ -105,6 +105,11 @@ describe('order', () => {
     expect(scene.plan(NOW + 5000).holders).toEqual(['first']);
   });
 
+  test('holds across policies that share the budget', () => {
+    const scene = new Scene({ a: { node: { ...labelled({ pool: 'x' }), version: '1.19.0' } }, b: STAGED });
+    expect(scene.policy({ nodeSelector: { matchLabels: { pool: 'x' } } }, 'x').plan().holders).toEqual([]);
+  });
+
   test('a slow download is overtaken', () => {
     const stale = (startedMs: number): NodeSetup => ({
       node: { version: '1.19.0' },

@@ -22,8 +22,6 @@ export interface Admission {
 
 interface Line {
   waiting: number;
-  /** The best-ranked node that only lacks its check or its download, and has not had long for it. */
-  expected?: Ranked;
   downloads: number;
 }
 
@@ -36,6 +34,9 @@ export function admit(
 ): Admission {
   const admission: Admission = { toStage: new Set(), refusals: new Map() };
   const lines = new Map<string, Line>();
+  // By budget: the best-ranked node that only lacks its check or its download, and has not had long for it.
+  const expected = new Map<string, Ranked>();
+  const expect = (pool: string, ranked: Ranked): unknown => expected.set(pool, expected.get(pool) ?? ranked);
 
   for (const ranked of queue) {
     const { member, target } = ranked.standing;
@@ -46,7 +47,7 @@ export function admit(
     const line = lines.get(key) ?? { waiting: 0, downloads: 0 };
     lines.set(key, line);
     if (!isInstallable(target)) {
-      line.expected ??= ranked;
+      expect(pool, ranked);
       continue;
     }
 
@@ -58,7 +59,7 @@ export function admit(
     const refusal = budget.refusal(member, target);
     const free = !suspicion && !refusal;
     const lastWord =
-      free && staged ? (yieldTo(line.expected, ranked) ?? gateRefusal(context, ranked, attempt)) : undefined;
+      free && staged ? (yieldTo(expected.get(pool), ranked) ?? gateRefusal(context, ranked, attempt)) : undefined;
     if (free && staged && !lastWord) {
       budget.add({
         node: member.node,
@@ -77,7 +78,7 @@ export function admit(
     if (begins || (started && !staged)) {
       line.downloads++;
       const overdue = started && context.elapsed(attempt.times.started, context.timeouts.overtake);
-      if (!overdue && free) line.expected ??= ranked;
+      if (!overdue && free) expect(pool, ranked);
     }
     line.waiting++;
   }
