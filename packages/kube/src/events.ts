@@ -94,7 +94,8 @@ export class EventRecorder {
     const path = collectionPath(Resources.events, namespace ?? 'default');
     try {
       await retry(() => client.create(path, body), { retries: 3, firstMs: 500, shouldRetry: mayPass, retryAfterMs });
-      this.#failureLog.succeeded();
+      // A full queue that merely moves has not recovered.
+      if (this.#queued === 1) this.#failureLog.succeeded();
     } catch (error) {
       // A conflict means that an earlier try did arrive.
       if (!isConflict(error)) this.#failureLog.failed(error);

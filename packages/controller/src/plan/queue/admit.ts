@@ -72,7 +72,9 @@ export function admit(
     const exact = line.waiting < NEAR_FRONT ? (lastWord ?? refusal?.()) : undefined;
     admission.refusals.set(member, suspicion ?? exact ?? budget.queued(member, target));
 
-    const ahead = Math.max(MIN_STAGED_AHEAD, 2 * limit);
+    // Slow start doubles with each round, so an unproved release is not downloaded by twice a large budget at once.
+    const nextRound = 2 * (1 + (context.ledger.releases[target.version]?.successes[member.node.kind] ?? 0));
+    const ahead = Math.max(MIN_STAGED_AHEAD, 2 * Math.min(limit, nextRound));
     const begins = !started && line.waiting < ahead && line.downloads < ahead;
     if (begins) admission.toStage.add(member);
     if (begins || (started && !staged)) {
