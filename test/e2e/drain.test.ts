@@ -243,7 +243,11 @@ describe('a node is passed over, and goes ahead when the obstacle is gone', () =
         const { name } = cluster.operatorPods('agent', 'node-1')[0]!.metadata;
         await cluster.client.delete(objectPath(Resources.pods, name, cluster.namespace));
         await cluster.waitForReason('node-1', 'AgentMissing');
-        return undo;
+        return async () => {
+          await undo();
+          // Kubernetes backs off for minutes after so many refusals, unless the DaemonSet changes.
+          await cluster.kubectl('annotate', 'daemonset', 'brupop-agent', '-n', cluster.namespace, 'test/nudge=1');
+        };
       },
     ],
   ])('%s', async (_title, reason, words, obstruct) => {

@@ -150,6 +150,10 @@ describe('versions', () => {
     ).toBe(NEW);
   });
 
+  test('a node with no agent does not seem to wait for its wave', () => {
+    expect(new Scene({ a: { agent: false, host: { offered: [OLD] } }, b: {} }).plan().reason('a')).toBe('AgentMissing');
+  });
+
   test('a recalled release is left without allowDowngrade', () => {
     const scene = new Scene({ a: { host: { offered: ['1.19.0'] }, status: { target_version: '1.19.0' } } });
     expect(scene.plan().attempt('a')?.version).toBe('1.19.0');

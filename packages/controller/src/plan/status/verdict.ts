@@ -74,7 +74,9 @@ function reasonsOf(
     const down = silence.length > 0 ? obstacles.filter(({ reason }) => reason === 'NodeNotReady') : [];
     return [...own, ...invalid, ...down, ...silence, ...target.holds];
   }
-  const chain = [...own, backoff, ...stops.filter(({ reason }) => reason !== 'Paused'), ...target.holds];
+  // With no agent to check, it is not the wave that keeps the release away.
+  const unheard = member.node.ready && target.holds[0]?.reason === 'WaitingForWave' ? silence : [];
+  const chain = [...own, backoff, ...stops.filter(({ reason }) => reason !== 'Paused'), ...unheard, ...target.holds];
   chain.push(
     ...stops.filter(({ reason }) => reason === 'Paused'),
     ...obstacles,
