@@ -107,6 +107,12 @@ describe('the permit', () => {
     expect([outcome.uncordons('a'), outcome.holders]).toEqual([false, ['a']]);
   });
 
+  test("keeps the slot of an armed host whose shadow was lost and whose cordon is now somebody else's", () => {
+    const more = { host: { armed: true }, spec: { permit: undefined }, node: { marks: { attempt: attemptId('a') } } };
+    const scene = new Scene({ a: cordoned('a', { phase: 'Rebooting', inherited: 'LostShadow' }, more) });
+    expect([scene.plan().attempt('a'), scene.plan().reason('a')]).toEqual([undefined, 'Rebooting']);
+  });
+
   test('keeps cordon and slot when the shadow is deleted', () => {
     const outcome = rebooting({ shadow: false }).plan();
     expect([outcome.uncordons('a'), outcome.holders]).toEqual([false, ['a']]);

@@ -17,7 +17,8 @@ export function rebootMayLand(context: Context, member: Member, attempt: Attempt
     // Without the label no agent will come back to prove anything, so only time can.
     return member.labelled || hasAgent || !node.ready || !context.elapsed(claim.time, context.timeouts.reboot);
   }
-  if (!attempt.inherited || !node.marks?.cordon) return false;
+  // Upstream reboots only a node that it has cordoned. A lost claim of ours may outlast our cordon.
+  if (!attempt.inherited || (attempt.inherited === 'Upstream' && !node.marks?.cordon)) return false;
   if (hasAgent && host?.claiming) return true;
   if (attempt.inherited === 'LostShadow' && host && !host.armed) return false;
   return !node.ready || !context.elapsed(attempt.times.started, context.timeouts.resendReboot);
