@@ -31,7 +31,7 @@ const STALE_AFTER_MS = 60_000;
 /** Keeps what decide/ reads. The rest, managedFields and the baseline above all, is most of a shadow. */
 function trim({ metadata, spec, status }: Shadow): Shadow {
   const { name, uid, resourceVersion, ownerReferences } = metadata;
-  const { current_version, target_version, host, claim } = status ?? {};
+  const { current_version, target_version, host, claim, reason, message } = status ?? {};
   // Anybody who may create shadows can create one without a spec.
   const { state = 'Idle', permit, attempt } = (spec as Partial<Shadow['spec']> | undefined) ?? {};
   return {
@@ -41,7 +41,7 @@ function trim({ metadata, spec, status }: Shadow): Shadow {
       permit,
       attempt: attempt?.phase === 'Ended' ? undefined : attempt && { ...attempt, baseline: undefined },
     },
-    status: { current_version, target_version, host, claim },
+    status: { current_version, target_version, host, claim, reason, message },
   };
 }
 
