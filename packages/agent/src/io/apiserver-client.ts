@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
+import { createSecureContext, type SecureContext } from 'node:tls';
 import { AgentRoute, HEARTBEAT_MS, Orders } from '@brupop/models/protocol';
 import { errorText } from '@brupop/runtime/errors';
 import { readLines } from '@brupop/runtime/lines';
@@ -45,6 +46,7 @@ function parseOrders(json: string): Orders {
 export class ApiserverClient {
   readonly #options: ApiserverOptions;
   readonly #pool = new Agent({ keepAlive: true, timeout: KEEP_ALIVE_MS, maxCachedSessions: 2 });
+  #trust: { ca: string; secureContext: SecureContext } | undefined;
 
   constructor(options: ApiserverOptions) {
     this.#options = options;
@@ -75,13 +77,20 @@ export class ApiserverClient {
     this.#pool.destroy();
   }
 
+  /** A context costs more to make than a handshake does, and Node.js would make one for each try. */
+  #currentTrust(): { ca: string; secureContext: SecureContext } {
+    const ca = this.#options.readCa();
+    if (this.#trust?.ca !== ca) this.#trust = { ca, secureContext: createSecureContext({ ca }) };
+    return this.#trust;
+  }
+
   async #open(method: string, path: string, body?: string): Promise<IncomingMessage> {
-    const { host, port, serverName: servername, readToken, readCa } = this.#options;
+    const { host, port, serverName: servername, readToken } = this.#options;
     const headers = {
       authorization: `Bearer ${readToken()}`,
       ...(body !== undefined && { 'content-type': 'application/json' }),
     };
-    const connection = { host, port, servername, ca: readCa(), agent: this.#pool, timeout: TIMEOUT_MS };
+    const connection = { host, port, servername, ...this.#currentTrust(), agent: this.#pool, timeout: TIMEOUT_MS };
     const response = await respond(request({ ...connection, method, path, headers }), body);
     if (response.statusCode === 200) return response;
     throw new ApiserverRefusal(response, await readBody(response, MAX_ORDERS_LENGTH));
