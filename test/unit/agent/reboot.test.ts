@@ -194,4 +194,14 @@ describe('a reboot request', () => {
     expect(rig.facts).toMatchObject({ armed: true, claiming: 'a1', error: { attempt: 'a2' } });
     expect(rig.count('deactivate')).toBe(0);
   });
+
+  test('that has not landed in an hour gives way to an order for another version', () => {
+    const rig = staged();
+    rig.host.fault('reboot-refused', 60_000);
+    rig.permit().run().specify({ state: 'Idle' });
+    rig.repository.publish(NEWER);
+    rig.run(3_600_000).order(NEWER, { id: 'a2' }).run();
+    expect(rig.facts!.staged).toBe(NEWER);
+    expect([rig.facts!.armed, rig.facts!.claiming, rig.count('reboot')]).toEqual([undefined, undefined, 1]);
+  });
 });

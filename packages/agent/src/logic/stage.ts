@@ -12,6 +12,8 @@ export type StageOrder = NonNullable<Orders['stage']>;
 
 const APPLY_DEADLINE_MS = 2 * SETTLE_MS;
 const FIRST_APPLY_POLL_MS = 20;
+/** Twice the time after which systemd forces a reboot that hangs. */
+const REBOOT_CAN_LAND_MS = 60 * 60_000;
 
 function notOffered(version: string): OrderFailure {
   return new OrderFailure('NotOffered', `the host is not offered ${version}`);
@@ -71,6 +73,16 @@ export function isStaged(agent: Agent, { version }: StageOrder): boolean {
   return agent.host.staged === version && (!agent.host.armed || agent.reboot !== undefined);
 }
 
+/** A new order shows that the attempt behind a reboot request was released. Throws while that request can still land. */
+function forgetOldReboot(agent: Agent): void {
+  if (!agent.reboot) return;
+  if (agent.world.now() < agent.reboot.at + REBOOT_CAN_LAND_MS) {
+    throw new HostError('an earlier reboot request may still land; wait an hour, or reboot the host');
+  }
+  agent.abandoned = agent.reboot.attempt;
+  agent.reboot = agent.host.claiming = undefined;
+}
+
 /** Has the version written to the other partition, but not activated. It may leave the settings overridden. */
 export function* stage(agent: Agent, order: StageOrder): Routine {
   const { host, world } = agent;
@@ -80,7 +92,7 @@ export function* stage(agent: Agent, order: StageOrder): Routine {
     agent.throwIfUnwanted();
     yield* requireUnlocked(agent, version);
     if (host.armed) {
-      if (agent.reboot) throw new HostError('an earlier reboot request may still land; reboot the host to clear it');
+      forgetOldReboot(agent);
       world.log.info({ attempt }, 'deactivating an image that no claim covers');
       yield* disarm(agent);
       continue;
