@@ -3,6 +3,7 @@ import { FailureLog } from '@brupop/runtime/failure-log';
 import type { Logger } from '@brupop/runtime/log';
 import { retry } from '@brupop/runtime/retry';
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import type { KubeClient } from './client.ts';
 import { ApiError, isConflict, retryAfterMs } from './errors.ts';
 import { collectionPath, type Resource, Resources } from './paths.ts';
@@ -31,18 +32,22 @@ export interface RecorderOptions {
   repeatAfterMs?: number;
 }
 
-const MAX_QUEUED = 1000;
+/** Room for every slot of the largest budget to change phase a few times at once. Warnings are the last to be dropped. */
+const MAX_QUEUED = { Normal: 4000, Warning: 5000 };
+const WRITES_AT_ONCE = 8;
 const MAX_REMEMBERED = 10_000;
 const MAX_MESSAGE_LENGTH = 1024;
 const MAX_NAME_PREFIX_LENGTH = 230;
 
-/** Writes Events in the background, one at a time. They are a courtesy: when they cannot be written, they are dropped. */
+/** Writes Events in the background, each subject's in order. They are a courtesy: when they cannot be written, they are dropped. */
 export class EventRecorder {
   readonly #options: RecorderOptions;
   readonly #recent: LRUCache<string, true>;
   readonly #failureLog: FailureLog;
   #queued = 0;
-  #written: Promise<void> = Promise.resolve();
+  readonly #limit = pLimit(WRITES_AT_ONCE);
+  /** By the UID of each subject that has Events waiting: when its last is written. */
+  readonly #written = new Map<string, Promise<void>>();
 
   constructor(options: RecorderOptions) {
     this.#options = options;
@@ -54,21 +59,27 @@ export class EventRecorder {
   record(event: NewEvent): void {
     const key = [event.subject.uid, event.type, event.reason, event.message].join('\n');
     if (this.#recent.has(key)) return;
-    if (this.#queued >= MAX_QUEUED) {
-      this.#failureLog.failed(`more than ${MAX_QUEUED} are waiting`);
+    if (this.#queued >= MAX_QUEUED[event.type]) {
+      this.#failureLog.failed('too many are waiting');
       return;
     }
     this.#recent.set(key, true);
     this.#queued++;
     const time = new Date().toISOString();
-    this.#written = this.#written.then(() => this.#write(event, time)).finally(() => this.#queued--);
+    const { uid } = event.subject;
+    const written = Promise.resolve(this.#written.get(uid)).then(async () => {
+      await this.#limit(() => this.#write(event, time));
+      this.#queued--;
+      if (this.#written.get(uid) === written) this.#written.delete(uid);
+    });
+    this.#written.set(uid, written);
   }
 
   /** Resolves when the Events recorded so far are written or dropped, or after `withinMs`. */
   flush(withinMs: number): Promise<void> {
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, withinMs);
-      void this.#written.then(() => {
+      void Promise.all(this.#written.values()).then(() => {
         clearTimeout(timer);
         resolve();
       });

@@ -4,7 +4,8 @@ import { sleep } from '@brupop/runtime/clock';
 export class Wakeup {
   #called = new AbortController();
 
-  readonly call = (): void => this.#called.abort();
+  // Without a reason of its own, each call would build a DOMException.
+  readonly call = (): void => this.#called.abort(true);
 
   /** Until `call`, `signal` or the end of `ms`. It never rejects. */
   async sleep(ms: number, signal?: AbortSignal): Promise<void> {
