@@ -14,14 +14,17 @@ export const State = z.enum([
 ]);
 export type State = z.infer<typeof State>;
 
+/** With one owner for the whole object, a shadow's managed fields are a third as long, and each write costs less. */
+const ATOMIC = { 'x-kubernetes-map-type': 'atomic' };
+
 /** Written by the controller alone. */
 export const ShadowSpec = z.object({
   state: State.describe('The state that the node is asked to be in.'),
   version: Version.nullable().optional().describe('The version that the node is asked to run.'),
   state_transition_timestamp: Timestamp.nullable().optional().describe('When `state` last changed.'),
   previous_version: Version.optional().describe('The version that ran before the last update; a rollback goes there.'),
-  attempt: Attempt.optional().describe('The attempt under way, or else the last one.'),
-  permit: Permit.optional().describe('Leave to reboot once. The agent has to claim it first.'),
+  attempt: Attempt.optional().meta(ATOMIC).describe('The attempt under way, or else the last one.'),
+  permit: Permit.optional().meta(ATOMIC).describe('Leave to reboot once. The agent has to claim it first.'),
 });
 export type ShadowSpec = z.infer<typeof ShadowSpec>;
 
@@ -41,8 +44,8 @@ export type ControllerStatus = z.infer<typeof ControllerStatus>;
 export const ShadowStatus = ControllerStatus.extend({
   current_version: Version.optional().describe('The version that the host runs.'),
   target_version: Version.optional().describe('The version that the host would choose; the running one if none.'),
-  host: StoredHostFacts.optional().describe('What the agent last said of the host.'),
-  claim: Claim.optional().describe("The agent's last claim on a permit."),
+  host: StoredHostFacts.optional().meta(ATOMIC).describe('What the agent last said of the host.'),
+  claim: Claim.optional().meta(ATOMIC).describe("The agent's last claim on a permit."),
 });
 export type ShadowStatus = z.infer<typeof ShadowStatus>;
 

@@ -98,6 +98,7 @@ spec:
                   maxLength: 64
                   pattern: ^(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$
                 attempt:
+                  x-kubernetes-map-type: atomic
                   description: The attempt under way, or else the last one.
                   type: object
                   required:
@@ -334,6 +335,7 @@ spec:
                       description: The attempt is in the history.
                       type: boolean
                 permit:
+                  x-kubernetes-map-type: atomic
                   description: Leave to reboot once. The agent has to claim it first.
                   type: object
                   required:
@@ -435,6 +437,7 @@ spec:
                   maxLength: 64
                   pattern: ^(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$
                 host:
+                  x-kubernetes-map-type: atomic
                   description: What the agent last said of the host.
                   type: object
                   required:
@@ -538,6 +541,7 @@ spec:
                         type: string
                         maxLength: 64
                 claim:
+                  x-kubernetes-map-type: atomic
                   description: The agent's last claim on a permit.
                   type: object
                   required:

@@ -71,7 +71,9 @@ function shadowActions(
   if (!ownerOf(shadow)) return [{ kind: 'ownShadow', node, shadow }];
   const retry = wantsRetry(member);
   const failures = progress?.attempt.failures ?? (retry ? 0 : failuresOf(member));
-  const status = changedStatus(context, shadow, verdict, progress?.attempt, failures);
+  const status = isCalledUp(context, member)
+    ? undefined
+    : changedStatus(context, shadow, verdict, progress?.attempt, failures);
   const report: Action[] = status ? [{ kind: 'writeStatus', shadow, status }] : [];
   // An older CRD would prune what we write, and we would write it again and again.
   if (context.fleet.operator.crdsOutdated) return shadow.status?.reason === undefined ? [] : report;
@@ -106,6 +108,11 @@ function shadowActions(
   }
   if (actions.length === 0 && isDismissed(member)) return [{ kind: 'deleteShadow', shadow }];
   return [...actions, ...report];
+}
+
+/** Its wait ends with this plan's write of the ledger, so new words for that wait would only delay its drain. */
+function isCalledUp({ ledger }: Context, { node, slot, shadow }: ShadowedMember): boolean {
+  return !slot && node.uid in ledger.slots && shadow.status?.reason === 'WaitingForSlot';
 }
 
 function recording({ node, shadow, attempt }: ShadowedMember, spec: ShadowedMember['shadow']['spec']): Action[] {
