@@ -34,15 +34,11 @@ export function mend(world: World): string {
   return version;
 }
 
-function needsRetry({ stage, machines }: World, { shadow }: Machine): boolean {
-  const reason = shadow?.status?.reason;
-  if (reason !== 'Unhealthy') return reason === 'HookFailed' || reason === 'Quarantined';
-  // Its evicted pods crash on a node that waits for this very slot, and whose bad release was never halted.
-  const { cluster } = stage;
-  const onBadNode = cluster.pods(
-    ({ node, crashing }) => crashing && machines.get(node)?.host.releaseFault === 'pods-crash',
-  );
-  return onBadNode.length > 0 && !(NEW in cluster.ledger.data.halts);
+function needsRetry({ shadow }: Machine): boolean {
+  const { attempt } = shadow?.spec ?? {};
+  // A reboot that the host refused cannot be asked for again once its claim has gone with the shadow.
+  const lostReboot = attempt?.cause === 'RebootOverdue' && attempt.hold === 'Reboot' && attempt.inherited !== undefined;
+  return lostReboot || ['HookFailed', 'Quarantined'].includes(shadow?.status?.reason ?? '');
 }
 
 /** What only a person may decide, and `brupop why` asks for. It is done whenever the rollout has come to rest. */
@@ -56,9 +52,7 @@ export function answerAdvice(world: World): void {
     const { host, shadow } = machine;
     const attempt = shadow?.spec.attempt;
     if (host.releaseFault && (!attempt || attempt.phase === 'Ended')) machine.remove();
-    // A reboot that the host refused cannot be asked for again once its claim has gone with the shadow.
-    else if (attempt?.cause === 'RebootOverdue' && attempt.hold === 'Reboot' && attempt.inherited) host.powerCycle();
-    else if (needsRetry(world, machine)) world.retry(machine);
+    else if (needsRetry(machine)) world.retry(machine);
   }
 }
 

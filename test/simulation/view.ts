@@ -80,8 +80,7 @@ export class View {
     const catchUp = () => {
       const change = backlog.shift();
       if (!change) return void this.#backlogs.delete(kind);
-      this.#apply(change);
-      this.#onChange();
+      this.#watched(change);
       this.#stage.timeline.after(this.#stage.random() * 8, catchUp);
     };
     this.#stage.timeline.after(ms, catchUp);
@@ -104,10 +103,15 @@ export class View {
 
   readonly #receive = (change: Change): void => {
     const backlog = this.#backlogs.get(change.kind);
-    if (backlog) return void backlog.push(change);
+    if (backlog) backlog.push(change);
+    else this.#watched(change);
+  };
+
+  #watched(change: Change): void {
+    if (change.kind === 'node' && change.before && !change.after) this.#departed.set(change.before.uid, change.before);
     this.#apply(change);
     this.#onChange();
-  };
+  }
 
   #apply(change: Change): void {
     const table: Map<string, unknown> = this.#tables[change.kind];
@@ -121,6 +125,5 @@ export class View {
     }
     if (change.kind === 'budget') this.#budgets.replace(change.before, change.after);
     if (change.kind === 'policy') this.policies = [...this.#tables.policy.values()];
-    if (change.kind === 'node' && change.before && !change.after) this.#departed.set(change.before.uid, change.before);
   }
 }

@@ -30,6 +30,8 @@ export interface CacheOptions<Wire, View> {
   trim: Trim<Wire, View>;
   /** Also called for each object of the first list, and for what a later list finds changed. */
   onChange?: OnChange<View>;
+  /** The object's last state, which only a watch tells: a list or a GET merely finds it gone. */
+  onLastState?: (object: Wire) => void;
   /** First called when the cache has synced. */
   onHealth?: (health: CacheHealth) => void;
   /** About how long each watch lasts, and so how long a dead connection can go unnoticed. */
@@ -162,6 +164,7 @@ export class WatchCache<Wire extends KubeObject, View> {
     try {
       for await (const event of events) {
         const { metadata } = event.object;
+        if (event.type === 'DELETED') this.#options.onLastState?.(event.object);
         if (event.type === 'BOOKMARK') this.#store.bookmark(metadata.resourceVersion);
         else this.#store.watched(this.#keyOf(metadata), event.object, event.type === 'DELETED');
         this.#lastHeard = performance.now();

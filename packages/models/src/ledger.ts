@@ -46,7 +46,7 @@ export const Release = z.object({
   offered: z.record(z.string(), Timestamp).default({}),
   /** By kind of node. */
   successes: z.record(z.string(), z.int()).default({}),
-  /** The last twenty reboots into it, oldest first: `+` succeeded, `-` failed. */
+  /** The last twenty reboots into it, oldest first: `+` succeeded, `-` failed, `?` vanished while nobody watched. */
   recent: z.string().default(''),
   /** The nodes behind the latest failures. One bad host fails again and again, and counts once. */
   failed: z.array(z.string()).default([]),

@@ -113,6 +113,13 @@ describe('the permit', () => {
     expect([scene.plan().attempt('a'), scene.plan().reason('a')]).toEqual([undefined, 'Rebooting']);
   });
 
+  test('does not take a Node that looks Ready for proof that no reboot came, while the agent is silent', () => {
+    const lost = { phase: 'Rebooting', inherited: 'LostShadow', times: { started: ago(60 * MINUTE) } } as const;
+    const scene = new Scene({ a: cordoned('a', lost, { spec: { permit: undefined }, status: { host: undefined } }) });
+    expect(scene.plan().attempt('a')).toMatchObject({ cause: 'RebootOverdue', hold: 'Reboot' });
+    expect(scene.plan().uncordons('a')).toBe(false);
+  });
+
   test('keeps cordon and slot when the shadow is deleted', () => {
     const outcome = rebooting({ shadow: false }).plan();
     expect([outcome.uncordons('a'), outcome.holders]).toEqual([false, ['a']]);
@@ -163,8 +170,21 @@ describe('after the reboot', () => {
     [{}, false],
   ])('a Node that vanishes from slot %j: halted is %s', (slot, halted) => {
     const scene = new Scene({ a: { slot } });
+    scene.state.nodeDeparted(scene.state.nodes.get('a')!);
     scene.state.nodeChanged(scene.state.nodes.get('a'), undefined);
     expect([NEW in scene.plan().ledger.halts, scene.plan().holders]).toEqual([halted, []]);
+  });
+
+  test('a Node that vanished while no controller watched may have had a notice, but a second one halts', () => {
+    const afterLoss = (releases: object) => {
+      const scene = new Scene({ a: { slot: { rebooting: true } } });
+      Object.assign(scene.ledger.releases, releases);
+      scene.state.nodeChanged(scene.state.nodes.get('a'), undefined);
+      return scene.plan().ledger;
+    };
+    const first = afterLoss({});
+    expect([first.halts, first.slots]).toEqual([{}, {}]);
+    expect(afterLoss(first.releases).halts[NEW]?.cause).toBe('Vanished');
   });
 });
 

@@ -148,7 +148,7 @@ export interface GateAnswer {
 export interface Fleet {
   /** Every Node, labelled or not, by name. */
   nodes: ReadonlyMap<string, NodeView>;
-  /** The last view of recently deleted Nodes, by UID. */
+  /** The last state of the Nodes that this controller has lately seen being deleted, by UID. */
   departed: ReadonlyMap<string, NodeView>;
   /** By node name. */
   shadows: ReadonlyMap<string, Shadow>;

@@ -43,8 +43,10 @@ export class FleetState {
 
   nodeChanged(previous: NodeView | undefined, next: NodeView | undefined): void {
     put(this.nodes, (next ?? previous)?.name, next);
-    if (!previous || previous.uid === next?.uid) return;
-    this.#departed.set(previous.uid, previous);
+  }
+
+  nodeDeparted(last: NodeView): void {
+    this.#departed.set(last.uid, last);
     if (this.#departed.size > MAX_DEPARTED) put(this.#departed, this.#departed.keys().next().value, undefined);
   }
 

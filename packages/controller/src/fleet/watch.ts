@@ -68,6 +68,7 @@ export class FleetWatch extends EventEmitter<FleetEvents> {
     this.nodes = cache({
       resource: Resources.nodes,
       trim: nodeView,
+      onLastState: (node) => state.nodeDeparted(nodeView(node)),
       onChange: (previous, next) => {
         state.nodeChanged(previous, next);
         if (differs(previous, next)) changed();

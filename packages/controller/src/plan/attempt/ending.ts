@@ -20,7 +20,8 @@ export function rebootMayLand(context: Context, member: Member, attempt: Attempt
   // Upstream reboots only a node that it has cordoned. A lost claim of ours may outlast our cordon.
   if (!attempt.inherited || (attempt.inherited === 'Upstream' && !node.marks?.cordon)) return false;
   if (hasAgent && host?.claiming) return true;
-  if (attempt.inherited === 'LostShadow' && host && !host.armed) return false;
+  // A Node that looks Ready proves nothing while its agent is silent, since our view of it may be old.
+  if (attempt.inherited === 'LostShadow' && (host ? !host.armed : member.labelled)) return !host;
   return !node.ready || !context.elapsed(attempt.times.started, context.timeouts.resendReboot);
 }
 

@@ -90,7 +90,8 @@ function failsOnlyOn(
   // Its only pods may be the ones that we have just moved here from a node where they ran well.
   return members.some(
     ({ attempt }) =>
-      attempt?.version === version &&
+      attempt !== undefined &&
+      attempt.from_version !== version &&
       isDisrupting(attempt) &&
       attempt.baseline?.workloads.some(
         (workload) => workload.owner === owner && workload.ready > 0 && workload.unready === 0,

@@ -41,10 +41,17 @@ export function countFailure(context: Context, slot: Slot, why: Explanation): vo
       ? {}
       : { recent: `${recent}-`.slice(-RECENT_REBOOTS), failed: [...failed, slot.node].slice(-RECENT_REBOOTS) },
   );
-  const failures = recent.replaceAll('+', '').length;
+  const failures = recent.replaceAll(/[^-]/g, '').length;
   if (!successes[slot.kind] || failures >= FAILURES_TO_HALT) {
     halt(context, slot.version, { reason: why.reason, message: `${slot.node} failed. ${why.message}` });
   }
+}
+
+/** Only once, because a release that takes the controllers down with their node would never be seen to fail. */
+export function forgiveUnseenLoss(context: Context, { version }: Slot): boolean {
+  if (context.ledger.releases[version]?.recent.includes('?')) return false;
+  updateRelease(context, version, ({ recent }) => ({ recent: `${recent}?`.slice(-RECENT_REBOOTS) }));
+  return true;
 }
 
 /** Crashes of these workloads will not count against the version. */

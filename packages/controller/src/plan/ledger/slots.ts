@@ -12,7 +12,7 @@ import { departure } from '../obstacles.ts';
 import { causeOf } from '../queue/backoff.ts';
 import type { LedgerWrite } from '../types.ts';
 import { excuseEarlierCrashes } from './crash-loops.ts';
-import { countFailure, countSuccess, updateRelease } from './releases.ts';
+import { countFailure, countSuccess, forgiveUnseenLoss, updateRelease } from './releases.ts';
 import { noteSlotTaken, noteUpdated } from './rollouts.ts';
 
 export type Freed = Pick<LedgerWrite, 'freed' | 'adopted' | 'records'>;
@@ -121,7 +121,9 @@ function countVanished(context: Context, uid: string, slot: Slot): AttemptRecord
         reason: 'Vanished',
         message: `The Node was deleted ${rebooting ? 'after' : 'before'} its reboot into ${slot.version}.`,
       };
-  const blamed = rebooting && !announced;
+  const unexplained = rebooting && !announced;
+  // With no controller watching, there may have been a notice that nobody saw.
+  const blamed = unexplained && (last !== undefined || !forgiveUnseenLoss(context, slot));
   if (blamed) countFailure(context, slot, why);
 
   const { node, provider_id, from_version, policy, purpose } = slot;
