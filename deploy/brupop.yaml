@@ -307,6 +307,7 @@ spec:
                     - times
                     - failures
                   type: object
+                  x-kubernetes-map-type: atomic
                 permit:
                   description: Leave to reboot once. The agent has to claim it first.
                   properties:
@@ -331,6 +332,7 @@ spec:
                     - boot_id
                     - resend_after_ms
                   type: object
+                  x-kubernetes-map-type: atomic
                 previous_version:
                   description: The version that ran before the last update; a rollback goes there.
                   maxLength: 64
@@ -391,6 +393,7 @@ spec:
                     - stage
                     - time
                   type: object
+                  x-kubernetes-map-type: atomic
                 conditions:
                   description: UpToDate and Progressing.
                   items:
@@ -547,6 +550,7 @@ spec:
                     - settings
                     - sequence
                   type: object
+                  x-kubernetes-map-type: atomic
                 message:
                   description: The reason in a sentence.
                   type: string
@@ -1901,8 +1905,9 @@ spec:
           imagePullPolicy: IfNotPresent
           command:
             - node
+            - --jitless
             - --max-semi-space-size=4
-            - --max-old-space-size=160
+            - --max-old-space-size=128
             - /app/apiserver.cjs
           env:
             - name: MY_NODE_NAME
@@ -2037,8 +2042,9 @@ spec:
           imagePullPolicy: IfNotPresent
           command:
             - node
+            - --jitless
             - --max-semi-space-size=4
-            - --max-old-space-size=160
+            - --max-old-space-size=128
             - /app/controller.cjs
           env:
             - name: MY_NODE_NAME

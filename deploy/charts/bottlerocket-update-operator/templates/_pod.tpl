@@ -117,9 +117,9 @@ image: {{ trim $values.image | quote }}
 imagePullPolicy: {{ $values.image_pull_policy }}
 command:
   - node
-  {{- if eq .component "agent" }}
-  {{- /* A release of Bottlerocket that breaks JIT compilers must not take the agent with it. */}}
+  {{- /* A release of Bottlerocket that breaks JIT compilers must not take the operator with it. */}}
   - --jitless
+  {{- if eq .component "agent" }}
   - --max-semi-space-size=1
   - --max-old-space-size=16
   - --v8-pool-size=1
@@ -127,7 +127,7 @@ command:
   - --max-semi-space-size=4
   {{- with ($resources.limits).memory }}
   {{- /* The rest of the limit is for Node.js itself, young objects and socket buffers. */}}
-  - --max-old-space-size={{ divf (mulf (include "brupop.quantity" .) 0.625) 1048576 | int }}
+  - --max-old-space-size={{ divf (mulf (include "brupop.quantity" .) 0.5) 1048576 | int }}
   {{- end }}
   {{- end }}
   - /app/{{ .component }}.cjs
