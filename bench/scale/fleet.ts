@@ -29,7 +29,9 @@ interface Replica {
 
 /** The chart's two minutes at 5,000 nodes. Smaller fleets check as often in all, so that they find a release sooner. */
 const CHECK_MS_PER_NODE = 24;
-const SAMPLE_MS = 200;
+const SAMPLE_MS = 1000;
+/** How soon the agents learn which apiservers are ready, as they would through a Service. */
+const ENDPOINTS_MS = 250;
 const WAIT_MS = 15 * 60_000;
 
 /** A sandbox with the chart's default replicas and pooled agents, whose servers' processes are sampled throughout. */
@@ -54,7 +56,7 @@ export class Fleet {
     const { size, progress, profileDir } = options;
     const fleet = new Fleet(options);
     const dir = profileDir ?? (await mkdtemp(join(tmpdir(), 'brupop-scale-')));
-    let sampler: NodeJS.Timeout | undefined;
+    const timers: NodeJS.Timeout[] = [];
     let sandbox: Sandbox | undefined;
     try {
       fleet.sandbox = sandbox = await Sandbox.start({
@@ -64,12 +66,18 @@ export class Fleet {
         runner: fleet.#pool.runner,
         beforeStart: (start) => fleet.#beforeStart(start),
       });
-      sampler = setInterval(() => fleet.#sample(), SAMPLE_MS);
+      timers.push(
+        setInterval(() => fleet.#sample(), SAMPLE_MS),
+        setInterval(
+          () => fleet.#pool.setApiservers(fleet.replicas('apiserver').filter(({ ready }) => ready)),
+          ENDPOINTS_MS,
+        ),
+      );
       await Promise.race([fleet.#install().then(() => use(fleet)), fleet.#pool.failure]);
       if (profileDir)
         for (const program of ['controller', 'apiserver'] as const) await fleet.takeDown(program, 'SIGTERM');
     } finally {
-      clearInterval(sampler);
+      timers.forEach(clearInterval);
       await sandbox?.stop();
       fleet.#pool.close();
       if (!profileDir) await rm(dir, { recursive: true, force: true });
@@ -163,9 +171,7 @@ export class Fleet {
 
   #sample(): void {
     for (const program of ['controller', 'apiserver'] as const) {
-      const replicas = this.replicas(program);
-      for (const { pid } of replicas) this.#sampleProcess(program, pid);
-      if (program === 'apiserver') this.#pool.setApiservers(replicas.filter(({ ready }) => ready));
+      for (const { pid } of this.replicas(program)) this.#sampleProcess(program, pid);
     }
   }
 
