@@ -1,5 +1,7 @@
+import { sumOfResources } from '@brupop/controller/fleet/quantity';
 import { describe, expect, test } from '@jest/globals';
 import { collectionPath, Resources } from '@brupop/kube/paths';
+import { usageOf } from '../../bench/process-usage.ts';
 import { isReady, type Program, useCluster } from '../support/cluster.ts';
 
 const PROGRAMS: Program[] = ['agent', 'apiserver', 'controller'];
@@ -98,6 +100,15 @@ describe('a release on ten nodes', () => {
     let noise = await noiseOfThreeChecks();
     for (let round = 1; round < 4 && noise.length > 0; round++) noise = await noiseOfThreeChecks();
     expect(noise).toEqual([]);
+  });
+
+  test('brupop#726: leaves agents whose memory has stayed within the shipped limit', () => {
+    const agents = cluster.operatorPods('agent');
+    expect(agents).toHaveLength(10);
+    for (const { metadata, spec } of agents) {
+      const limit = sumOfResources([spec!.containers[0]!.resources!.limits]).memoryBytes;
+      expect(usageOf(cluster.sandbox.pidOf(metadata.name)!).peakMiB).toBeLessThan(limit / 2 ** 20);
+    }
   });
 });
 
