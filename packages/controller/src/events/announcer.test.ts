@@ -1,6 +1,7 @@
 import type { NewEvent } from '@brupop/kube/events';
 import type { Attempt } from '@brupop/models/attempt';
 import { Ledger } from '@brupop/models/ledger';
+import { Annotation } from '@brupop/models/names';
 import type { Reason } from '@brupop/models/reasons';
 import type { Shadow } from '@brupop/models/shadow';
 import { createLogger } from '@brupop/runtime/log';
@@ -114,6 +115,17 @@ describe('a rollout', () => {
     expect(notices.map(({ event }) => event)).toEqual(expected);
     expect(lines).toHaveLength(expected.length);
   });
+});
+
+test('a resume that ends no halt, as after a typing error, says so', () => {
+  const { announcer, lines } = listen();
+  const data = Ledger.parse({
+    format: 1,
+    halts: { '1.21.0': { since: '2027-03-01T12:00:00Z', cause: 'Unhealthy', message: '' } },
+  });
+  const after = { resourceVersion: '2', annotations: {}, data };
+  announcer.ledgerChanged({ ...after, annotations: { [Annotation.resume]: '1.12.0' } }, after);
+  expect(lines).toEqual([expect.stringMatching(/names no halted version.*1\.12\.0.*1\.21\.0/)]);
 });
 
 test('a record is one line of JSON whatever the formatter, and its text cannot start another', () => {

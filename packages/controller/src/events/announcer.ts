@@ -1,5 +1,6 @@
 import type { EventRecorder } from '@brupop/kube/events';
 import { Resources } from '@brupop/kube/paths';
+import { Annotation } from '@brupop/models/names';
 import type { AttemptRecord } from '@brupop/models/record';
 import type { Shadow } from '@brupop/models/shadow';
 import type { Logger } from '@brupop/runtime/log';
@@ -52,6 +53,11 @@ export class Announcer {
     for (const notice of rolloutNotices(before.data, after.data)) this.#publish(notice);
     for (const version of Object.keys(before.data.halts)) {
       if (!(version in after.data.halts)) this.#options.log.info({ version }, 'the halt has ended');
+    }
+    const asked = before.annotations[Annotation.resume];
+    const halted = Object.keys(before.data.halts);
+    if (asked !== undefined && halted.every((version) => version in after.data.halts)) {
+      this.#options.log.warn({ asked, halted }, 'the resume names no halted version, and is dropped');
     }
   }
 
