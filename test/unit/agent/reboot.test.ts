@@ -115,6 +115,14 @@ describe('a claim', () => {
     expect(rig.count('deactivate')).toBe(1);
   });
 
+  test('that is released while the agent sleeps on its answer leads to no reboot', () => {
+    const rig = staged();
+    rig.strike('claim RebootRequested', 'freeze-after', 30 * 60_000);
+    rig.permit().run().specify({ state: 'Idle' });
+    expect(rig.run(60 * 60_000).count('reboot')).toBe(0);
+    expect(rig.host.disk.armed).toBe(false);
+  });
+
   test('that cannot be undone shows as armed until it can', () => {
     const rig = staged();
     rig.before('claim RebootRequested', () => {

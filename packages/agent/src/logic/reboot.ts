@@ -8,6 +8,7 @@ import { confirmOffered, type StageOrder } from './stage.ts';
 import { arm, disarm } from './updater.ts';
 
 const DISARM_BACKOFF = { firstMs: 250, maxMs: 30_000 };
+const FRESH_ANSWER_MS = 30_000;
 
 /** Whether the claim was recorded. A lost answer could be either, so it asks until it knows. */
 function* recordClaim(agent: Agent, attempt: string, stage: ClaimStage): Routine<boolean> {
@@ -15,6 +16,15 @@ function* recordClaim(agent: Agent, attempt: string, stage: ClaimStage): Routine
     yield* agent.awaitTurn();
     const answer = yield* agent.shadow.claim(attempt, stage);
     if (answer !== 'failed') return answer === 'accepted';
+  }
+}
+
+/** An answer that a frozen process reads much later may be about a claim that has been released since. */
+function* recordRebootRequest(agent: Agent, attempt: string): Routine<boolean> {
+  for (;;) {
+    const askedAt = agent.world.now();
+    if (!(yield* recordClaim(agent, attempt, 'RebootRequested'))) return false;
+    if (agent.world.now() - askedAt < FRESH_ANSWER_MS) return true;
   }
 }
 
@@ -74,7 +84,7 @@ function* activateAndReboot(agent: Agent, attempt: string, version: string | und
     yield* backOut(agent, attempt, orderError(error, attempt, 'ActivateFailed'));
     return;
   }
-  if (yield* recordClaim(agent, attempt, 'RebootRequested')) yield* sendReboot(agent, attempt);
+  if (yield* recordRebootRequest(agent, attempt)) yield* sendReboot(agent, attempt);
   else yield* backOut(agent, attempt);
 }
 
@@ -106,7 +116,7 @@ export function* resumeClaim(agent: Agent, attempt: string): Routine {
 /** For a reboot that has had its time to land. */
 export function* repeatReboot(agent: Agent, attempt: string): Routine {
   agent.reboot = { attempt, at: agent.world.now() };
-  if (!(yield* recordClaim(agent, attempt, 'RebootRequested'))) return;
+  if (!(yield* recordRebootRequest(agent, attempt))) return;
   agent.committed = true;
   yield* arm(agent, versionFor(agent, attempt));
   yield* sendReboot(agent, attempt);
