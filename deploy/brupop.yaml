@@ -1906,7 +1906,7 @@ spec:
           command:
             - node
             - --jitless
-            - --max-semi-space-size=4
+            - --max-semi-space-size=2
             - --max-old-space-size=128
             - /app/apiserver.cjs
           env:
@@ -1924,6 +1924,8 @@ spec:
               value: "false"
             - name: LOGGING_FORMATTER
               value: json
+            - name: MEMORY_LIMIT_BYTES
+              value: "268435456"
             - name: SERVICE_ACCOUNT_DIR
               value: /var/run/secrets/kubernetes.io/serviceaccount
             - name: TLS_DIR
@@ -2043,7 +2045,7 @@ spec:
           command:
             - node
             - --jitless
-            - --max-semi-space-size=4
+            - --max-semi-space-size=16
             - --max-old-space-size=128
             - /app/controller.cjs
           env:

@@ -92,7 +92,7 @@ describe("upstream's values", () => {
     expect(apiserver.pod.topologySpreadConstraints).toEqual([{ maxSkew: 1, topologyKey: 'brupop/zone' }]);
 
     expect(agent.container.resources).toEqual({ limits: { memory: '50Mi' }, requests: { cpu: '5m', memory: '8Mi' } });
-    expect(apiserver.container.command).toContain('--max-old-space-size=640');
+    expect(apiserver.container.command).toContain('--max-old-space-size=512');
     expect(controller.container.resources?.limits).toEqual({ cpu: '500m' });
     expect(controller.container.command?.join(' ')).not.toContain('--max-old-space-size');
   });
@@ -224,11 +224,11 @@ describe('the install manifest', () => {
     expect(Object.keys(pod).filter((field) => field.startsWith('host'))).toEqual([]);
     expect(pod.volumes?.flatMap(({ hostPath }) => hostPath ?? [])).toEqual([{ path: '/run/api.sock', type: 'Socket' }]);
     expect(container.securityContext).toMatchObject({ readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } });
-    expect(container.command).toContain('--jitless');
   });
 
-  it.each(PROGRAMS)('brupop#726: runs the %s without io_uring or a CPU limit', (program) => {
+  it.each(PROGRAMS)('brupop#726: runs the %s without a JIT, io_uring or a CPU limit', (program) => {
     const { env, container } = workload(objects, program);
+    expect(container.command).toContain('--jitless');
     expect(env.UV_USE_IO_URING).toBe('0');
     expect(container.resources?.limits).not.toHaveProperty('cpu');
   });

@@ -30,6 +30,8 @@ export const agentRoutes: FastifyPluginCallback<AgentServices> = (app, { authent
   app.addHook('onRequest', async (request, reply) => {
     // An idle second connection for each node would double our memory.
     reply.header('connection', 'close');
+    // A fleet that is being turned away must not cost the Kubernetes API a token review for each try.
+    if (request.routeOptions.url === AgentRoute.orders) streams.requireRoom();
     const caller = await authenticator.authenticate(request.headers.authorization, request.ip);
     if (!rateLimit.allows(caller.nodeName)) throw new Refusal(429, 'this node sends too many requests');
     rateLimit.charge(caller.nodeName);

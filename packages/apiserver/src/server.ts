@@ -21,6 +21,7 @@ export interface ServerOptions {
   logger: Logger;
   namespace: string;
   tlsDir: string;
+  memoryLimitBytes: number;
   /** Without it: all addresses of both families. */
   host?: string;
   port: number;
@@ -39,7 +40,7 @@ const KEEP_ALIVE_MS = 95_000;
 export async function serve(options: ServerOptions, signal: AbortSignal): Promise<void> {
   const { client, logger, namespace } = options;
   const shadows: Shadows = new Shadows({ client, logger, namespace, onChange: (node) => streams.shadowChanged(node) });
-  const streams = new Streams(shadows, streamCapacity(process.constrainedMemory()));
+  const streams = new Streams(shadows, streamCapacity(options.memoryLimitBytes));
   const watching = shadows.watch(signal);
 
   const certificates = servingCertificates(options.tlsDir, logger, signal);

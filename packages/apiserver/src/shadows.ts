@@ -80,7 +80,7 @@ export class Shadows {
   }
 
   ordersFor(caller: Caller): Orders {
-    return ordersOf(ownedBy(caller, this.#cache.get(shadowName(caller.nodeName))));
+    return ordersOf(ownedBy(caller, this.#cache.get(shadowName(caller.nodeName))), this.#cache.size);
   }
 
   /** Carries out what `decide` says of the caller's shadow as it really is. Rejects with a Refusal. */

@@ -29,12 +29,17 @@ export class Streams {
     return this.#count;
   }
 
-  /** Throws a Refusal, before it has written anything, if the caller had better try another replica. */
-  open(caller: Caller, response: ServerResponse): void {
+  /** Throws a Refusal if a caller had better try another replica. */
+  requireRoom(): void {
     if (!this.#shadows.current) throw new Refusal(503, 'this apiserver has no current view of the shadows');
     if (this.#count >= this.capacity) {
       throw new Refusal(429, `this apiserver is full with ${this.capacity} streams; add replicas or memory`);
     }
+  }
+
+  /** Throws as `requireRoom` does, before it has written anything. */
+  open(caller: Caller, response: ServerResponse): void {
+    this.requireRoom();
     // It hung up during the token review, so its `close` has passed.
     if (response.destroyed) return;
     const stream: Stream = { caller, response, lastLine: '' };

@@ -91,6 +91,10 @@ export class WatchCache<Wire extends KubeObject, View> {
     return this.#store.get(this.#keyOf({ name, namespace }));
   }
 
+  get size(): number {
+    return this.#store.size;
+  }
+
   values(): Iterable<View> {
     return this.#store.values();
   }

@@ -3,6 +3,7 @@ import type { Agent as HttpAgent, OutgoingHttpHeaders } from 'node:http';
 import { Agent } from 'node:https';
 import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
+import { createSecureContext } from 'node:tls';
 
 export interface Authorization {
   agent: HttpAgent;
@@ -23,7 +24,13 @@ const IDLE_CONNECTION_MS = 45_000;
 const REREAD_MS = 10_000;
 
 function keepAliveAgent(ca: string): Agent {
-  return new Agent({ ca, keepAlive: true, maxFreeSockets: 32, timeout: IDLE_CONNECTION_MS });
+  // Given only `ca`, Node.js would parse it again for each connection.
+  return new Agent({
+    secureContext: createSecureContext({ ca }),
+    keepAlive: true,
+    maxFreeSockets: 32,
+    timeout: IDLE_CONNECTION_MS,
+  });
 }
 
 function bearer(token: string): OutgoingHttpHeaders {

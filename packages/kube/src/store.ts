@@ -35,6 +35,11 @@ export class Store<Wire extends KubeObject, View> {
     return this.#position;
   }
 
+  /** Objects with no view count too. */
+  get size(): number {
+    return this.#entries.size;
+  }
+
   get(key: string): View | undefined {
     return this.#entries.get(key)?.view;
   }

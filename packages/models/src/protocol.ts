@@ -45,6 +45,8 @@ export const Orders = z.object({
   stage: z.object({ attempt: z.string(), version: Version, ignore_waves: z.boolean() }).optional(),
   /** Other hosts are offered a release that this one has not reported. Each new value is worth a check at once. */
   check: z.string().optional(),
+  /** In a large fleet: over how long to spread the tries after an apiserver is lost, so that not all come at once. */
+  spread_ms: z.number().optional(),
   permit: Permit.optional(),
   claim: Claim.optional(),
   /** The last report as stored. The agent resumes from it, and reports again whenever it differs from the truth. */

@@ -109,6 +109,9 @@ securityContext:
   "LOGGING_FORMATTER" $values.logging.formatter
   "LOGGING_ANSI_ENABLED" $values.logging.ansi_enabled
   "TRACING_FILTER_DIRECTIVE" (dig "logging" .component "tracing_filter" "" $values) }}
+{{- $limit := 0 }}
+{{- with ($resources.limits).memory }}{{ $limit = include "brupop.quantity" . | float64 | int64 }}{{ end }}
+{{- if and $limit (eq .component "apiserver") }}{{ $_ := set $env "MEMORY_LIMIT_BYTES" (toString $limit) }}{{ end }}
 {{- range $name, $value := .env }}{{ $_ := set $env $name $value }}{{ end }}
 {{- $fields := merge (dict "POD_NAMESPACE" "metadata.namespace" "MY_NODE_NAME" "spec.nodeName") (.fields | default dict) }}
 {{- range $extra }}{{ $_ := unset $env .name }}{{ $_ := unset $fields .name }}{{ end -}}
@@ -124,10 +127,12 @@ command:
   - --max-old-space-size=16
   - --v8-pool-size=1
   {{- else }}
-  - --max-semi-space-size=4
-  {{- with ($resources.limits).memory }}
+  {{- $mebibytes := div $limit 1048576 }}
+  {{- /* The controller makes much short-lived garbage, while the apiserver needs the room for its sockets. */}}
+  - --max-semi-space-size={{ eq .component "controller" | ternary (div ($mebibytes | default 256) 16 | min 16 | max 1) 2 }}
+  {{- if $limit }}
   {{- /* The rest of the limit is for Node.js itself, young objects and socket buffers. */}}
-  - --max-old-space-size={{ divf (mulf (include "brupop.quantity" .) 0.5) 1048576 | int }}
+  - --max-old-space-size={{ div $mebibytes 2 }}
   {{- end }}
   {{- end }}
   - /app/{{ .component }}.cjs

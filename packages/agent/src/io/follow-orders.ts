@@ -31,6 +31,7 @@ export async function followOrders(
   const running = (): boolean => !signal.aborted;
   let lostAt = performance.now();
   let setbacks = 0;
+  let spreadMs: number | undefined;
   while (running()) {
     let connectedAt: number | undefined;
     let ending: Ending = { kind: 'closed' };
@@ -38,6 +39,7 @@ export async function followOrders(
       for await (const orders of client.orders()) {
         connectedAt ??= performance.now();
         outage.succeeded();
+        spreadMs = orders.spread_ms;
         deliver(orders);
       }
     } catch (error) {
@@ -48,6 +50,6 @@ export async function followOrders(
       lostAt = performance.now();
       if (lostAt - connectedAt >= LASTING_MS) setbacks = 0;
     }
-    await sleep(reconnectDelayMs(ending, ++setbacks), signal);
+    await sleep(reconnectDelayMs(ending, ++setbacks, spreadMs), signal);
   }
 }

@@ -1,4 +1,4 @@
-import { backoffMs } from '@brupop/runtime/backoff';
+import { atLeast, backoffMs } from '@brupop/runtime/backoff';
 
 /** How a connection to the orders stream ended. */
 export type Ending =
@@ -16,15 +16,21 @@ const QUICK = { firstMs: 20, maxMs: MAX_MS };
 const SLOW = { firstMs: 250, maxMs: MAX_MS };
 const SPREAD_MS = 1000;
 
-/** `setbacks` counts this ending and those before it, back to the last stream that lasted. */
-export function reconnectDelayMs(ending: Ending, setbacks: number, random: () => number = Math.random): number {
+/** `setbacks` counts this ending and those before it, back to the last stream that lasted. `spreadMs` is as last ordered. */
+export function reconnectDelayMs(
+  ending: Ending,
+  setbacks: number,
+  spreadMs = 0,
+  random: () => number = Math.random,
+): number {
   switch (ending.kind) {
     case 'closed':
-    case 'unreachable':
-      return backoffMs(setbacks, QUICK, random);
+      return random() * spreadMs + backoffMs(setbacks, QUICK, random);
     case 'broken':
-      return random() * SPREAD_MS + backoffMs(setbacks, QUICK, random);
+      return random() * Math.max(SPREAD_MS, spreadMs) + backoffMs(setbacks, QUICK, random);
+    case 'unreachable':
+      return backoffMs(setbacks, atLeast(QUICK, spreadMs), random);
     case 'rejected':
-      return ending.retryAfterMs * (1 + random()) + backoffMs(setbacks, SLOW, random);
+      return ending.retryAfterMs * (1 + random()) + backoffMs(setbacks, atLeast(SLOW, spreadMs), random);
   }
 }

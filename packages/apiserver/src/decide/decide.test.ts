@@ -114,6 +114,12 @@ describe('ordersOf', () => {
     expect(stage).toEqual(ordered ? { attempt: 'a1', version: '1.10.0', ignore_waves: false } : undefined);
   });
 
+  test('a large fleet is told to spread its reconnects, less so where an update waits', () => {
+    const updating = shadowWith({ attempt: { id: 'a1', phase: 'Draining', version: '1.10.0' } as Attempt });
+    const spreads = [ordersOf(shadowWith(), 199), ordersOf(shadowWith(), 5000), ordersOf(updating, 5000)];
+    expect(spreads.map(({ spread_ms }) => spread_ms)).toEqual([undefined, 25_000, 5000]);
+  });
+
   test('a reboot that was found under way, without a permit, orders nothing', () => {
     const attempt = { id: 'a1', phase: 'Rebooting', version: '1.10.0', boot_id: 'boot' } as Attempt;
     expect(ordersOf(shadowWith({ attempt }, { host: { ...host, sequence: 1 } })).stage).toBeUndefined();
