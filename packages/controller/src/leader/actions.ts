@@ -14,7 +14,8 @@ import { mayPermit } from '../plan/permit.ts';
 import { sameWhenStored } from '../plan/same.ts';
 import type { Action, HookRun, NodePatch } from '../plan/types.ts';
 import { evictAll } from './evict.ts';
-import { confirmShadow, rereadLedger, rereadNode, rereadPodsOn, rereadPolicy } from './reads.ts';
+import { freshPodsOn } from './fresh-pods.ts';
+import { confirmShadow, rereadLedger, rereadNode, rereadPolicy } from './reads.ts';
 import { createShadow, deleteShadow, ownShadow, writeSpec, writeStatus } from './shadow-writes.ts';
 import { asLeader, StaleError, type Workbench } from './workbench.ts';
 
@@ -73,7 +74,7 @@ async function permit(bench: Workbench, shadow: Shadow, spec: ShadowSpec): Promi
   const policy = bench.watch.policies.get(attempt.policy);
   const [node, pods, ledger] = await Promise.all([
     rereadNode(bench, { name, uid: wanted.node_uid }),
-    rereadPodsOn(bench, name),
+    freshPodsOn(bench, name),
     rereadLedger(bench),
     rereadPolicy(bench, attempt.policy),
   ]);

@@ -8,7 +8,9 @@ import type { Eviction } from '../plan/types.ts';
 import { rereadPod } from './reads.ts';
 import { asLeader, type Workbench } from './workbench.ts';
 
-const EVICTIONS_AT_ONCE = 16;
+const AT_ONCE_ON_A_NODE = 48;
+/** Each takes a connection, and hundreds of nodes may be draining. */
+const inAll = pLimit(192);
 
 /** Pods of one budget go one by one: the API server answers a clash on a budget with half a second's sleep. */
 export async function evictAll(bench: Workbench, attempt: string, evictions: readonly Eviction[]): Promise<void> {
@@ -18,10 +20,10 @@ export async function evictAll(bench: Workbench, attempt: string, evictions: rea
     lanes.set(key, [...(lanes.get(key) ?? []), eviction]);
   }
   const answers = bench.watch.state.evictions;
-  await pLimit(EVICTIONS_AT_ONCE).map(lanes.values(), async (lane) => {
+  await pLimit(AT_ONCE_ON_A_NODE).map(lanes.values(), async (lane) => {
     for (const eviction of lane) {
       const { pod } = eviction;
-      const reply = await evict(bench, pod);
+      const reply = await inAll(() => evict(bench, pod));
       answers.set(pod.uid, answerOf(eviction, attempt, reply, answers.get(pod.uid), Date.now(), Math.random()));
     }
   });

@@ -25,7 +25,8 @@ export function tasksOf(bench: Workbench, plan: Plan): Task[] {
       bench.watch.state.gates.set(gateKey(gate), await askGate(gate, Date.now, bench.term.signal));
     });
   }
-  for (const step of plan.steps) {
+  const age = ({ slotSince }: Step): number => slotSince ?? Number.MAX_SAFE_INTEGER;
+  for (const step of plan.steps.toSorted((a, b) => age(a) - age(b))) {
     tasks.push({
       key: `node ${step.node}`,
       lane: step.urgent ? 'urgent' : 'routine',

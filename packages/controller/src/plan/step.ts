@@ -34,7 +34,10 @@ export function stepOf(context: Context, briefing: Briefing): { step: Step | und
     ? shadowActions(context, member, briefing, progress, verdict)
     : shadowlessActions(context, member);
   const urgent = member.slot !== undefined || progress?.attempt !== member.attempt;
-  return { verdict, step: actions.length > 0 ? { node: member.node.name, urgent, actions } : undefined };
+  return {
+    verdict,
+    step: actions.length > 0 ? { node: member.node.name, urgent, slotSince: verdict.slotSince, actions } : undefined,
+  };
 }
 
 function progressOf(

@@ -59,6 +59,8 @@ export interface Step {
   node: string;
   /** The node holds a slot or is about to, so its step goes before the bookkeeping of others. */
   urgent: boolean;
+  /** When it took its slot. With more work than the API server takes, the longest disruption is ended first. */
+  slotSince?: number;
   actions: Action[];
 }
 
