@@ -15,26 +15,24 @@ export type AgentHostMessage =
   | { kind: 'kill'; id: number }
   | { kind: 'apiservers'; ready: Endpoint[] };
 
+const CLOSED_PORT = 1;
+
 const agents = new Map<number, AbortController>();
 let apiservers: Endpoint[] = [];
 
 function start(id: number, env: Record<string, string>, logFile: string): void {
   const { apiserver: service, ...options } = agentOptions(env);
-  // Each agent keeps to one ready replica. Going through the sandbox's Service proxy would use up its file descriptors.
+  // As a Service does, this picks a ready replica for each connection, and refuses if there is none. Going through the
+  // sandbox's own proxy would use up its file descriptors.
   let chosen: Endpoint = service;
-  const endpoint = (): Endpoint => {
-    if (!apiservers.some(({ host }) => host === chosen.host)) {
-      chosen = apiservers[randomInt(Math.max(1, apiservers.length))] ?? service;
-    }
-    return chosen;
-  };
   const apiserver = {
     ...service,
     get host(): string {
-      return endpoint().host;
+      chosen = apiservers[randomInt(Math.max(1, apiservers.length))] ?? { host: service.host, port: CLOSED_PORT };
+      return chosen.host;
     },
     get port(): number {
-      return endpoint().port;
+      return chosen.port;
     },
   };
   const life = new AbortController();

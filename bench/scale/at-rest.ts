@@ -10,23 +10,16 @@ import { fetchText } from './http.ts';
 
 /** Long enough for every watch to be renewed. */
 const IDLE_MS = 60_000;
-const QUIET_MS = 5000;
 const MEMORY_LIMIT_MIB = 256;
 
 export async function measureIdle(fleet: Fleet): Promise<Measurement[]> {
-  const writesSince = async (time: number): Promise<number> =>
-    (await fleet.sandbox.referee?.writesSince(time))?.length ?? NaN;
-  const settling = Date.now();
-  await fleet.until(
-    'the last writes',
-    async () => Date.now() - settling > IDLE_MS || (await writesSince(Date.now() - QUIET_MS)) === 0,
-  );
+  await fleet.untilSilent();
   const [lines, before, since] = [(await fleet.logLines()).length, fleet.usage('controller'), Date.now()];
   await sleep(IDLE_MS, fleet.sandbox.signal);
   const cpuMs = [...fleet.usage('controller')].map(([pid, usage]) => usage.cpuMs - (before.get(pid)?.cpuMs ?? 0));
   return [
     measured('Idle: CPU of the busier controller', (100 * Math.max(...cpuMs)) / (Date.now() - since), '% of a core', 1),
-    measured('Idle: writes in a minute', await writesSince(since), '', 0),
+    measured('Idle: writes in a minute', await fleet.writesSince(since), '', 0),
     measured('Idle: log lines in a minute', (await fleet.logLines()).length - lines, '', 0),
   ];
 }

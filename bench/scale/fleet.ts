@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { objectPath, Resources } from '@brupop/kube/paths';
 import { DEFAULT_POLICY } from '@brupop/models/names';
 import { sleep } from '@brupop/runtime/clock';
+import type { Host } from '@brupop/sandbox/host/host';
 import { type Program, programOf } from '@brupop/sandbox/kubelet/objects';
 import type { ProgramStart } from '@brupop/sandbox/kubelet/runtime';
 import { Sandbox } from '@brupop/sandbox/sandbox';
@@ -32,6 +33,7 @@ const CHECK_MS_PER_NODE = 24;
 const SAMPLE_MS = 1000;
 /** How soon the agents learn which apiservers are ready, as they would through a Service. */
 const ENDPOINTS_MS = 250;
+const QUIET_MS = 3000;
 const WAIT_MS = 15 * 60_000;
 
 /** A sandbox with the chart's default replicas and pooled agents, whose servers' processes are sampled throughout. */
@@ -62,6 +64,8 @@ export class Fleet {
       fleet.sandbox = sandbox = await Sandbox.start({
         ...{ dir, progress, nodes: size, zones: 3, fullSizeNodes: true, operator: false, nodeGraceMs: 40_000 },
         durations: { reboot: 1000 },
+        // Kubernetes' own default, since each round copies every Node.
+        controlPlaneFlags: { controllerManager: { 'node-monitor-period': '5s' } },
         values: { update_check_interval: `${Math.max(2000, size * CHECK_MS_PER_NODE)}ms` },
         runner: fleet.#pool.runner,
         beforeStart: (start) => fleet.#beforeStart(start),
@@ -82,6 +86,10 @@ export class Fleet {
       fleet.#pool.close();
       if (!profileDir) await rm(dir, { recursive: true, force: true });
     }
+  }
+
+  get hosts(): Host[] {
+    return [...this.sandbox.kubelets.nodes.values()].map(({ host }) => host);
   }
 
   replicas(program: Server): Replica[] {
@@ -148,6 +156,14 @@ export class Fleet {
       await sleep(everyMs, this.sandbox.signal);
       this.sandbox.signal.throwIfAborted();
     }
+  }
+
+  async writesSince(time: number): Promise<number> {
+    return (await this.sandbox.referee?.writesSince(time))?.length ?? NaN;
+  }
+
+  untilSilent(): Promise<void> {
+    return this.until('the last writes', async () => (await this.writesSince(Date.now() - QUIET_MS)) === 0, 1000);
   }
 
   untilUpToDate(): Promise<void> {

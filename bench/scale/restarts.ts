@@ -24,7 +24,11 @@ async function restart(
   const release = await fleet.takeDown(program, signal);
   const watches = measured(WATCHES[program], before - (await openWatches(fleet)), '');
   release();
-  return { watches, seconds: (await timeMs(() => fleet.until(`the ${program} to be back`, isBack, 100))) / 1000 };
+  return {
+    watches,
+    seconds:
+      (await timeMs(() => fleet.until(`the ${program} to be back`, isBack, Math.max(100, fleet.size / 20)))) / 1000,
+  };
 }
 
 /** The gauges appear with the leader's first plan. SIGTERM, so that no wait for the old Lease is counted. */

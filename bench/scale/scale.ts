@@ -5,7 +5,7 @@ import type { Row } from '../report.ts';
 import { measureIdle, measureMemory, timeCommands, timeEndpoints } from './at-rest.ts';
 import { Fleet } from './fleet.ts';
 import { restartApiservers, restartControllers, WATCHES } from './restarts.ts';
-import { addWorkloads, beginRollout, CPU_PER_EMPTY_NODE, measureRollout } from './rollouts.ts';
+import { addWorkloads, CPU_PER_EMPTY_NODE, measureRollout } from './rollouts.ts';
 
 export interface ScaleOptions {
   sizes: number[];
@@ -17,21 +17,19 @@ export interface ScaleOptions {
 /** Beyond this, ten pods a node are more than the control plane can hold on a small machine. */
 const LARGEST_WITH_PODS = 500;
 
-async function* measureFleet(fleet: Fleet): AsyncGenerator<Measurement[]> {
+async function measureFleet(fleet: Fleet, record: (measurements: Measurement[]) => void): Promise<void> {
   // The apiservers die in the middle of an update, which must not fail.
-  const proceed = await beginRollout(fleet, '1.21.0');
-  yield await restartApiservers(fleet);
-  yield await measureRollout(fleet, '1.21.0', 'empty nodes', proceed);
+  record(await measureRollout(fleet, '1.21.0', 'empty nodes', async () => record(await restartApiservers(fleet))));
   let versions: [string, string] = ['1.20.0', '1.21.0'];
   if (fleet.size <= LARGEST_WITH_PODS) {
     await addWorkloads(fleet);
-    yield await measureRollout(fleet, '1.22.0', 'ten pods a node', await beginRollout(fleet, '1.22.0'));
+    record(await measureRollout(fleet, '1.22.0', 'ten pods a node'));
     versions = ['1.21.0', '1.22.0'];
   }
-  yield await measureIdle(fleet);
-  yield await restartControllers(fleet);
-  yield await timeEndpoints(fleet);
-  yield await timeCommands(fleet, ...versions);
+  record(await measureIdle(fleet));
+  record(await restartControllers(fleet));
+  record(await timeEndpoints(fleet));
+  record(await timeCommands(fleet, ...versions));
 }
 
 function subjectOf(size: number): string {
@@ -68,7 +66,7 @@ export async function benchScale({ sizes, progress, profileDir }: ScaleOptions):
         { size, progress: say, profileDir: profileDir && join(profileDir, String(size)) },
         async (fleet) => {
           try {
-            for await (const measurements of measureFleet(fleet)) record(measurements);
+            await measureFleet(fleet, record);
           } finally {
             record(measureMemory(fleet));
           }

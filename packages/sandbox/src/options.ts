@@ -1,3 +1,4 @@
+import type { ControlPlaneOptions } from './control-plane/control-plane.ts';
 import type { Durations } from './host/host.ts';
 import type { NodeOptions } from './kubelet/kubelets.ts';
 import type { RuntimeOptions } from './kubelet/runtime.ts';
@@ -22,6 +23,7 @@ export interface SandboxOptions extends Pick<RuntimeOptions, 'runner' | 'beforeS
   nodeGraceMs?: number;
   /** Node objects of about 10 kB, as real ones are. */
   fullSizeNodes?: boolean;
+  controlPlaneFlags?: ControlPlaneOptions['flags'];
   /** Where the three bundles are, if not in the installation's `dist`. */
   distDir?: string;
   progress?: (message: string) => void;

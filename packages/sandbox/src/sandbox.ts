@@ -203,6 +203,7 @@ export class Sandbox {
     this.values = mergeValues(await sandboxValues(addresses), this.#options.values ?? {});
     this.controlPlane = new ControlPlane({
       ...{ tools, files, scratchDir, addresses, processes, signal },
+      flags: this.#options.controlPlaneFlags,
       auditPolicy: referee ? auditPolicy(this.namespace) : undefined,
       onFailure: (error) => this.#life.abort(error),
     });

@@ -16,8 +16,8 @@ export interface ControlPlaneOptions {
   files: SandboxFiles;
   scratchDir: string;
   addresses: Pick<Addresses, 'controlPlane' | 'serviceRange'>;
-  /** For nodes that are real, and so need what the sandbox otherwise does itself. */
-  flags?: { apiserver: Flags; controllerManager: Flags };
+  /** For nodes that are real, and so need what the sandbox otherwise does itself, or that are very many. */
+  flags?: { apiserver?: Flags; controllerManager?: Flags };
   processes: Processes;
   /** Without one, there is no audit log. */
   auditPolicy: object | undefined;
