@@ -46,8 +46,8 @@ const GUARDS: Guard[] = [
     edits: [
       {
         file: 'packages/agent/src/logic/reboot.ts',
-        from: "if (yield* recordClaim(agent, attempt, 'RebootRequested')) yield* sendReboot",
-        to: "if ((yield* recordClaim(agent, attempt, 'RebootRequested')) || true) yield* sendReboot",
+        from: 'if (yield* recordRebootRequest(agent, attempt)) yield* sendReboot',
+        to: 'if ((yield* recordRebootRequest(agent, attempt)) || true) yield* sendReboot',
       },
     ],
     test: 'test/unit/agent/reboot.test.ts',

@@ -1,5 +1,5 @@
 import { Annotation } from '@brupop/models/names';
-import type { HostFault } from '@brupop/sandbox/host/faults';
+import { type HostFault, RARE_HOST_FAULTS } from '@brupop/sandbox/host/faults';
 import type { Kind } from './cluster.ts';
 import type { Machine } from './machine.ts';
 import { type EventKind, type EventPlan, MINUTE, NEW, NEWER, POLICY_NAMES } from './scenario.ts';
@@ -9,18 +9,7 @@ import { EARLY_WAVE, type World } from './world.ts';
 type Strike = (world: World, machine: Machine, event: EventPlan) => (() => void) | undefined;
 
 const WATCHES: Kind[] = ['shadow', 'node', 'ledger', 'pod', 'shadow', 'node', 'policy', 'budget'];
-const HARMLESS_FAULTS: HostFault[] = [
-  'lock-held',
-  'repo-unreachable',
-  'prepare-fails',
-  'activate-fails',
-  'updater-dies',
-  'dispatcher-fails',
-  'reboot-errs',
-  'reboot-refused',
-  'reboot-drops-reply',
-  'lockdown',
-];
+const HARMLESS_FAULTS: HostFault[] = ['lock-held', 'repo-unreachable', 'prepare-fails', ...RARE_HOST_FAULTS];
 const BOOT_FAULTS: HostFault[] = ['boot-fails', 'never-returns'];
 const SPOT_NOTICE_MS = 2 * MINUTE;
 /** The promises hold for an agent that is frozen for less than the time that a reboot is given to land. */

@@ -1,4 +1,5 @@
 import type { NodeView, PodView } from '@brupop/controller/fleet/fleet';
+import { PLAIN_NODE, PLAIN_POD } from '../support/views.ts';
 import type { Stage } from './stage.ts';
 import { EPOCH } from './timeline.ts';
 
@@ -12,16 +13,10 @@ export function addNode({ cluster }: Stage, name: string, fields: Partial<NodeVi
     uid: cluster.newUid(),
     resourceVersion: '',
     createdAt: EPOCH - 86_400_000,
-    deleting: false,
+    ...PLAIN_NODE,
     labels: {},
-    annotations: {},
-    unschedulable: false,
-    cordonedByOther: false,
-    taints: [],
-    ready: true,
     readySince: EPOCH - 86_400_000,
     bootId: `${name}-boot`,
-    kind: 'aws-k8s-1.30/amd64',
     allocatable: { cpuMillis: 4000, memoryBytes: 2 ** 33 },
     ...fields,
   };
@@ -39,18 +34,9 @@ export function addPod({ cluster, timeline }: Stage, name: string, node: string,
     node,
     createdAt: timeline.now(),
     labels: { app: name },
-    phase: 'Running',
-    ready: true,
+    ...PLAIN_POD,
     readySince: timeline.now(),
-    terminating: false,
-    unschedulable: false,
-    mirror: false,
-    critical: false,
-    toleratesCordon: false,
-    crashing: false,
-    restarts: 0,
     container: uid,
-    claims: 0,
     requests: { cpuMillis: 10, memoryBytes: 2 ** 20 },
     ...fields,
   };

@@ -139,6 +139,15 @@ describe('after the reboot', () => {
     expect(outcome.uncordons('a')).toBe(true);
   });
 
+  test.each([
+    [{ rebooting: true }, '+'],
+    [{}, ''],
+  ])('a success rebuilt from a slot with %j counts as "%s"', (slot, recent) => {
+    const attempt = { phase: 'Ended', outcome: 'Succeeded', inherited: 'LostShadow' } as const;
+    const outcome = new Scene({ a: { node: { bootId: 'boot-2', version: NEW }, attempt, slot } }).plan();
+    expect([outcome.ledger.releases[NEW]?.recent ?? '', outcome.holders]).toEqual([recent, []]);
+  });
+
   test("silence during an outage of the operator is nobody's fault", () => {
     const scene = rebooting({ status: claim('RebootRequested'), node: { ready: false } });
     const later = NOW + 60 * MINUTE;
@@ -199,6 +208,14 @@ describe('crash loops', () => {
   }
 
   test('halt a version on which alone they happen', () => expect(scene(looping, {}).ledger.halts[NEW]).toBeDefined());
+  test("halt a version on which pods crash that a later release's drain has moved there", () => {
+    const workloads = [{ owner: 'web', name: 'web', ready: 1, unready: 0 }];
+    const baseline = { workloads, daemons: [], blocked: [], tolerating: [] };
+    const draining = cordoned('b', { phase: 'Draining', version: '1.22.0', baseline });
+    const made = new Scene({ a: { node: { version: NEW } }, b: draining }).pod('one', 'a', looping);
+    made.ledger.releases[NEW] = Release.parse({ last_slot: ago(MINUTE) });
+    expect(Object.keys(made.plan().ledger.halts)).toEqual([NEW]);
+  });
   test('hold the rollout from the first crash', () =>
     expect(scene({ ...looping, restarts: 1 }, {}).reason('b')).toBe('ReleaseSuspected'));
   test.each([

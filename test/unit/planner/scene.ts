@@ -9,10 +9,11 @@ import type { BudgetView, Fleet, NodeView, PodView } from '@brupop/controller/fl
 import { FleetState } from '@brupop/controller/fleet/state';
 import { plan } from '@brupop/controller/plan/plan';
 import type { Action, Plan } from '@brupop/controller/plan/types';
+import { PLAIN_NODE, PLAIN_POD } from '../../support/views.ts';
 
 export const NOW = Date.parse('2027-03-01T12:00:00Z');
 export const [OLD, NEW] = ['1.20.0', '1.21.0'];
-export const KIND = 'aws-k8s-1.30/amd64';
+export const KIND = PLAIN_NODE.kind;
 export const MINUTE = 60_000;
 
 export function ago(ms: number): string {
@@ -84,18 +85,9 @@ export class Scene {
       createdAt: 0,
       labels: { app: 'web' },
       owner: { kind: 'ReplicaSet', name: 'web', uid: 'web' },
-      phase: 'Running',
-      ready: true,
+      ...PLAIN_POD,
       readySince: 0,
-      terminating: false,
-      unschedulable: false,
-      mirror: false,
-      critical: false,
-      toleratesCordon: false,
-      crashing: false,
-      restarts: 0,
       container: '',
-      claims: 0,
       requests: { cpuMillis: 0, memoryBytes: 0 },
       ...(more.component && { owner: undefined, labels: {} }),
       ...more,
@@ -137,17 +129,11 @@ export class Scene {
       uid: `uid-${name}`,
       resourceVersion: '1',
       createdAt: 0,
-      deleting: false,
+      ...PLAIN_NODE,
       labels: { [Label.interfaceVersion]: INTERFACE_VERSION },
-      annotations: {},
-      unschedulable: false,
-      cordonedByOther: false,
-      taints: [],
-      ready: true,
       readySince: 0,
       bootId: 'boot-1',
       version: OLD,
-      kind: KIND,
       allocatable: { cpuMillis: 2000, memoryBytes: 2 ** 32 },
       ...setup.node,
     };

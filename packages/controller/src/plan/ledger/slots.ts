@@ -92,6 +92,8 @@ function followAttempt(context: Context, member: Member, attempt: Attempt, slot:
     // A slot that is younger than its attempt's end was taken a second time, on a stale view.
     if (slot.since > (attempt.times.ended ?? slot.since)) return { ...slot, counted: true };
     if (attempt.outcome === 'Succeeded') {
+      // So may one whose shadow is lost, unless something shows that the reboot fell within it.
+      if (attempt.inherited === 'LostShadow' && !wasArmed(member, attempt)) return { ...slot, counted: true };
       countSuccess(context, slot, member.rules.canary?.nodes ?? 0);
       noteUpdated(context, slot, attempt);
     } else if (attempt.blames_release) {
