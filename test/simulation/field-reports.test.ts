@@ -42,8 +42,8 @@ test('brupop#45: each drain brings in another outdated node, and the rollout end
   timeline.run(50 * MINUTE);
 
   expect(world.living.map(({ host, shadow }) => [host.version, shadow?.status?.reason])).toEqual([
-    ...Array(3).fill([NEW, 'UpToDate']),
-    ...Array(3).fill([OLD, 'NodeTooNew']),
+    ...Array<string[]>(3).fill([NEW, 'UpToDate']),
+    ...Array<string[]>(3).fill([OLD, 'NodeTooNew']),
   ]);
   expect(cluster.ledger.data.slots).toEqual({});
 });

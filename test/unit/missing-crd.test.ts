@@ -1,5 +1,4 @@
 import { setMaxListeners } from 'node:events';
-import type { IncomingMessage } from 'node:http';
 import { type ApiserverClient, ApiserverRefusal } from '@brupop/agent/io/apiserver-client';
 import { followOrders } from '@brupop/agent/io/follow-orders';
 import { Shadows } from '@brupop/apiserver/shadows';
@@ -20,7 +19,7 @@ test('brupop#478: 200 agents and five minutes without the CRD make few requests 
   const { signal } = life;
   setMaxListeners(0, signal);
   const seen = { lists: 0, streams: 0, lines: 0, connected: 0 };
-  const logger = createLogger('test', {}, { write: () => void seen.lines++ });
+  const logger = createLogger('test', {}, { write: () => seen.lines++ });
   let installed = false;
 
   const kubernetes = {
@@ -34,7 +33,7 @@ test('brupop#478: 200 agents and five minutes without the CRD make few requests 
     },
   } as unknown as KubeClient;
   const shadows = new Shadows({ client: kubernetes, logger, namespace: 'ns', onChange: () => undefined });
-  const unavailable = { statusCode: 503, headers: { 'retry-after': '1' } } as IncomingMessage;
+  const unavailable = { statusCode: 503, headers: { 'retry-after': '1' } };
   const apiserver = {
     async *orders() {
       seen.streams++;

@@ -9,11 +9,6 @@ export function backoffMs(failures: number, { firstMs, maxMs }: Backoff, random:
   return ceiling * (0.5 + random() / 2);
 }
 
-/** The same back-off, but beginning at `ms` if that is longer. */
-export function atLeast({ firstMs, maxMs }: Backoff, ms = 0): Backoff {
-  return { firstMs: Math.max(firstMs, ms), maxMs: Math.max(maxMs, ms) };
-}
-
 /** `ms`, give or take a fifth, so that processes that started together drift apart. */
 export function jittered(ms: number, random: () => number = Math.random): number {
   return ms * (0.8 + random() * 0.4);

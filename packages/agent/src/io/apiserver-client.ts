@@ -31,7 +31,7 @@ export class ApiserverRefusal extends Error {
   readonly status: number;
   readonly retryAfterMs: number;
 
-  constructor({ statusCode = 0, headers }: IncomingMessage, body: string) {
+  constructor({ statusCode = 0, headers }: Pick<IncomingMessage, 'statusCode' | 'headers'>, body: string) {
     super(summary(`the apiserver answered ${statusCode}: ${body}`));
     this.status = statusCode;
     const seconds = Number(headers['retry-after'] ?? (statusCode === 429 ? 1 : 0));

@@ -18,9 +18,9 @@ test.each(['closed', 'broken'] as const)(
   'a large fleet whose streams are %s comes back as slowly as it was told',
   (kind) => {
     expect(longest({ kind }, 1, 25_000) - shortest({ kind }, 1, 25_000)).toBeGreaterThanOrEqual(25_000);
-    expect([shortest({ kind: 'unreachable' }, 2, 25_000), longest({ kind: 'unreachable' }, 2, 25_000)]).toEqual([
-      12_500, 25_000,
-    ]);
+    expect(
+      [shortest({ kind: 'unreachable' }, 2, 25_000), longest({ kind: 'unreachable' }, 2, 25_000)].map(Math.round),
+    ).toEqual([20_000, 30_000]);
   },
 );
 

@@ -1,4 +1,4 @@
-import { atLeast, backoffMs } from '@brupop/runtime/backoff';
+import { backoffMs, jittered } from '@brupop/runtime/backoff';
 
 /** How a connection to the orders stream ended. */
 export type Ending =
@@ -28,9 +28,12 @@ export function reconnectDelayMs(
       return random() * spreadMs + backoffMs(setbacks, QUICK, random);
     case 'broken':
       return random() * Math.max(SPREAD_MS, spreadMs) + backoffMs(setbacks, QUICK, random);
+    // The first try has spread the fleet out. A whole spread between tries keeps them coming at that same rate.
     case 'unreachable':
-      return backoffMs(setbacks, atLeast(QUICK, spreadMs), random);
+      return Math.max(jittered(spreadMs, random), backoffMs(setbacks, QUICK, random));
     case 'rejected':
-      return ending.retryAfterMs * (1 + random()) + backoffMs(setbacks, atLeast(SLOW, spreadMs), random);
+      return (
+        ending.retryAfterMs * (1 + random()) + Math.max(jittered(spreadMs, random), backoffMs(setbacks, SLOW, random))
+      );
   }
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Claim } from '@brupop/models/host';
 import type { ClaimRequest, Orders, Report } from '@brupop/models/protocol';
-import { atLeast, backoffMs } from '@brupop/runtime/backoff';
+import { backoffMs, jittered } from '@brupop/runtime/backoff';
 import { FailureLog } from '@brupop/runtime/failure-log';
 import { type Answer, type Message, type Routine, send, type World } from './effects.ts';
 
@@ -100,9 +100,10 @@ export class ShadowLink {
       this.#ahead = { answer: answer.orders, streamedBefore };
       this.#setbacks = 0;
     } else {
-      const asked = answer.kind === 'failed' ? (answer.retryAfterMs ?? 0) : 0;
-      const backoff = answer.kind === 'failed' ? atLeast(SEND_BACKOFF, this.orders.spread_ms) : SEND_BACKOFF;
-      this.#retryAt = this.#world.now() + asked + backoffMs(++this.#setbacks, backoff, this.#world.random);
+      const { random } = this.#world;
+      const asked =
+        answer.kind === 'failed' ? (answer.retryAfterMs ?? 0) + jittered(this.orders.spread_ms ?? 0, random) : 0;
+      this.#retryAt = this.#world.now() + asked + backoffMs(++this.#setbacks, SEND_BACKOFF, random);
     }
     return answer;
   }

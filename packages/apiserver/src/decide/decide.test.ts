@@ -116,8 +116,8 @@ describe('ordersOf', () => {
 
   test('a large fleet is told to spread its reconnects, less so where an update waits', () => {
     const updating = shadowWith({ attempt: { id: 'a1', phase: 'Draining', version: '1.10.0' } as Attempt });
-    const spreads = [ordersOf(shadowWith(), 199), ordersOf(shadowWith(), 5000), ordersOf(updating, 5000)];
-    expect(spreads.map(({ spread_ms }) => spread_ms)).toEqual([undefined, 25_000, 5000]);
+    const spreads = [ordersOf(shadowWith(), 159), ordersOf(shadowWith(), 5000), ordersOf(updating, 5000)];
+    expect(spreads.map(({ spread_ms }) => spread_ms)).toEqual([undefined, 30_000, 6000]);
   });
 
   test('a reboot that was found under way, without a permit, orders nothing', () => {

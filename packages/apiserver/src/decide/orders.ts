@@ -5,7 +5,7 @@ import type { Shadow } from '@brupop/models/shadow';
 const BEFORE_REBOOT: readonly Phase[] = ['Staging', 'Staged', 'Preparing', 'Draining'];
 
 /** Each agent that comes back costs a handshake and a token review. */
-const RECONNECTS_PER_SECOND = 200;
+const RECONNECTS_PER_SECOND = 160;
 const MAX_SPREAD_SECONDS = 30;
 /** An update under way waits for its agent, and few agents have one. */
 const HASTE = 5;
@@ -18,14 +18,15 @@ export function nodeUidOf(shadow: Shadow): string | undefined {
 export function ordersOf(shadow: Shadow | undefined, fleetSize = 1): Orders {
   if (shadow === undefined) return {};
   const { current_version, target_version, host, claim, reason, message } = shadow.status ?? {};
-  const { permit } = shadow.spec;
+  const { permit, attempt } = shadow.spec;
+  const updating = attempt !== undefined && attempt.phase !== 'Ended';
   const stage = stageOrderOf(shadow);
   const spreadMs = 1000 * Math.min(Math.floor(fleetSize / RECONNECTS_PER_SECOND), MAX_SPREAD_SECONDS);
   return {
     shadow_uid: shadow.metadata.uid,
     ...(stage && { stage }),
     ...(reason === 'WaitingForWave' && { check: message }),
-    ...(spreadMs > 0 && { spread_ms: stage ? spreadMs / HASTE : spreadMs }),
+    ...(spreadMs > 0 && { spread_ms: updating ? spreadMs / HASTE : spreadMs }),
     ...(permit && { permit }),
     ...(claim && { claim }),
     ...(host && current_version && target_version ? { stored: { current_version, target_version, host } } : {}),
