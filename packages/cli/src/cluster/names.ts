@@ -1,9 +1,10 @@
-import { collectionPath, Resources } from '@brupop/kube/paths';
+import { collectionPath, objectPath, Resources } from '@brupop/kube/paths';
 import type { KubeObject } from '@brupop/kube/wire';
-import { nodeNameOf } from '@brupop/models/names';
+import { nodeNameOf, shadowName } from '@brupop/models/names';
 import { requireNode } from '../node-names.ts';
 import type { Connection } from './connect.ts';
 
+const NODE_NAME = /^[a-z0-9.-]+$/;
 const METADATA_ONLY = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
 
 /** Nodes are those that have a shadow. */
@@ -14,6 +15,9 @@ export async function listNames({ client, namespace }: Connection, kind: 'node' 
 }
 
 export async function requireLabelledNode(connection: Connection, typed: string): Promise<string> {
+  // A whole name needs no list of the fleet.
+  const path = objectPath(Resources.shadows, shadowName(typed), connection.namespace);
+  if (NODE_NAME.test(typed) && (await connection.client.getOrUndefined(path))) return typed;
   const names = await listNames(connection, 'node');
   return requireNode(typed, new Map(names.map((name) => [name, name])), 'labelled node');
 }

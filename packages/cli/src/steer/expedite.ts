@@ -4,9 +4,9 @@ import type { Command } from 'commander';
 import type { Budget } from '../arguments.ts';
 import { connect, type Connection } from '../cluster/connect.ts';
 import { expediteOf } from '../cluster/ledger.ts';
-import { readSnapshot } from '../cluster/snapshot.ts';
+import { readSnapshot, type Snapshot } from '../cluster/snapshot.ts';
 import { CliError, ExitCode } from '../errors.ts';
-import { previewPlan, readPreviewInput } from '../plan/preview.ts';
+import { type PreviewInput, previewPlan, readPreviewInput } from '../plan/preview.ts';
 import { reportOf } from '../plan/report.ts';
 import { printPlan } from '../plan/run.ts';
 import { withLedgerAnnotation } from '../plan/suppose.ts';
@@ -35,8 +35,7 @@ async function cancel(connection: Connection, version: string | undefined): Prom
   say(`${current.version} is no longer expedited in ${connection.context}. The usual rules hold again.`);
 }
 
-async function preview(connection: Connection, expedite: Expedite, flags: ExpediteFlags): Promise<void> {
-  const stored = await readPreviewInput(connection);
+async function preview(stored: PreviewInput, expedite: Expedite, flags: ExpediteFlags): Promise<void> {
   const input = { ...stored, fleet: withLedgerAnnotation(stored.fleet, Annotation.expedite, JSON.stringify(expedite)) };
   const now = Date.now();
   await printPlan(reportOf(input, previewPlan(input, now), now), now, flags);
@@ -48,7 +47,7 @@ export async function runExpedite(version: string | undefined, flags: ExpediteFl
   if (flags.expires < 1000) throw new CliError('--expires has to be at least 1s.', { exitCode: ExitCode.usage });
 
   const connection = await connect(command);
-  const [ledger, snapshot] = await Promise.all([requireLedger(connection), readSnapshot(connection)]);
+  const ledger = await requireLedger(connection);
   const halt = ledger.data.halts[version];
   if (halt) {
     throw new CliError(`${version} is halted, and expediting does not override that. ${sentence(halt.message)}`, {
@@ -57,14 +56,18 @@ export async function runExpedite(version: string | undefined, flags: ExpediteFl
     });
   }
 
+  const stored = flags.dryRun ? await readPreviewInput(connection) : undefined;
+  const snapshot: Snapshot = stored
+    ? { shadows: [...stored.fleet.shadows.values()], policies: stored.policies }
+    : await readSnapshot(connection);
   const now = Date.now();
   const budget = flags.maxUnavailable;
   const count = 'count' in budget ? budget.count : Math.floor((snapshot.shadows.length * budget.percent) / 100);
   const maxUnavailable = Math.min(Math.max(1, count), MAX_SLOTS);
   const expedite: Expedite = { version, maxUnavailable, expires: new Date(now + flags.expires).toISOString() };
 
-  if (flags.dryRun) {
-    await preview(connection, expedite, flags);
+  if (stored) {
+    await preview(stored, expedite, flags);
   } else {
     await annotate(connection, ledgerTarget(connection), Annotation.expedite, JSON.stringify(expedite));
     const pace = `${counted(maxUnavailable, 'node')} at a time`;
