@@ -1907,6 +1907,7 @@ spec:
             - node
             - --jitless
             - --max-semi-space-size=2
+            - --heap-growing-percent=25
             - --max-old-space-size=128
             - /app/apiserver.cjs
           env:
@@ -1924,6 +1925,10 @@ spec:
               value: "false"
             - name: LOGGING_FORMATTER
               value: json
+            - name: MALLOC_MMAP_THRESHOLD_
+              value: "16384"
+            - name: MALLOC_TOP_PAD_
+              value: "0"
             - name: MEMORY_LIMIT_BYTES
               value: "268435456"
             - name: SERVICE_ACCOUNT_DIR
@@ -2096,7 +2101,7 @@ spec:
               memory: 256Mi
             requests:
               cpu: 10m
-              memory: 64Mi
+              memory: 96Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

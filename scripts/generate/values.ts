@@ -216,7 +216,7 @@ export const OPERATOR_VALUES: Settings = {
   resources: {
     agent: resources('5m', '24Mi', '96Mi'),
     apiserver: resources('10m', '64Mi', '256Mi'),
-    controller: resources('10m', '64Mi', '256Mi'),
+    controller: resources('10m', '96Mi', '256Mi'),
   },
   podLabels: new Setting(STRINGS, {}, 'Labels for every pod.'),
   podAnnotations: new Setting(STRINGS, {}, 'Annotations for every pod.'),

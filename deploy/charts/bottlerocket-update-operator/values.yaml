@@ -159,7 +159,7 @@ resources:
     resources:
       requests:
         cpu: 10m
-        memory: 64Mi
+        memory: 96Mi
       limits:
         memory: 256Mi
 # Labels for every pod.

@@ -129,7 +129,12 @@ command:
   {{- else }}
   {{- $mebibytes := div $limit 1048576 }}
   {{- /* The controller makes much short-lived garbage, while the apiserver needs the room for its sockets. */}}
-  - --max-semi-space-size={{ eq .component "controller" | ternary (div ($mebibytes | default 256) 16 | min 16 | max 1) 2 }}
+  {{- if eq .component "controller" }}
+  - --max-semi-space-size={{ div ($mebibytes | default 256) 16 | min 16 | max 1 }}
+  {{- else }}
+  - --max-semi-space-size=2
+  - --heap-growing-percent=25
+  {{- end }}
   {{- if $limit }}
   {{- /* The rest of the limit is for Node.js itself, young objects and socket buffers. */}}
   - --max-old-space-size={{ div $mebibytes 2 }}

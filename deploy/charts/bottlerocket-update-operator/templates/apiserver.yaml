@@ -30,7 +30,10 @@ spec:
       {{- include "brupop.podSpec" $apiserver | nindent 6 }}
       {{- include "brupop.restrictedPod" . | nindent 6 }}
       containers:
+        {{- /* Node.js gives each TLS socket large buffers and uses little of them. Mapped apart, the rest costs nothing. */}}
         {{- $env := dict
+          "MALLOC_MMAP_THRESHOLD_" "16384"
+          "MALLOC_TOP_PAD_" "0"
           "SERVICE_ACCOUNT_DIR" "/var/run/secrets/kubernetes.io/serviceaccount"
           "TLS_DIR" "/etc/brupop/tls"
           "APISERVER_INTERNAL_PORT" $port }}
