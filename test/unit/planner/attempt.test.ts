@@ -148,6 +148,18 @@ describe('after the reboot', () => {
     expect([outcome.ledger.releases[NEW]?.recent ?? '', outcome.holders]).toEqual([recent, []]);
   });
 
+  test.each([
+    [OLD, undefined],
+    [NEW, 'Health'],
+  ])('a failed node on %s whose workload crashes on the halted release elsewhere holds for %s', (version, hold) => {
+    const workloads = [{ owner: 'web', name: 'web', ready: 1, unready: 0 }];
+    const failed = { phase: 'Ended', outcome: 'Failed', hold: 'Health', baseline: { ...baseline, workloads } } as const;
+    const a = { node: { bootId: 'boot-2', version }, attempt: failed, slot: { counted: true } };
+    const scene = new Scene({ a, b: { node: { version: NEW } } }).pod('one', 'b', { ready: false, crashing: true });
+    scene.ledger.halts[NEW] = { since: ago(1000), cause: 'Unhealthy', message: '' };
+    expect((scene.plan().attempt('a') ?? failed).hold).toBe(hold);
+  });
+
   test("silence during an outage of the operator is nobody's fault", () => {
     const scene = rebooting({ status: claim('RebootRequested'), node: { ready: false } });
     const later = NOW + 60 * MINUTE;

@@ -94,9 +94,10 @@ function workloadAilment(
   // Fewer pods are no fault if the workload was scaled down, and later ones belong to other nodes' drains.
   const ours = missing.filter((pod) => pod.createdAt <= returned || pod.crashedAt !== undefined || pod.crashing);
   // A node on another, halted version is known to be bad, and needs this slot in order to get better.
+  const arrived = (nodes.get(node)?.version ?? attempt.version) === attempt.version;
   const unready = ours.filter((pod) => {
     const version = nodes.get(pod.node)?.version;
-    return version === undefined || version === attempt.version || !(version in context.ledger.halts);
+    return version === undefined || (arrived && version === attempt.version) || !(version in context.ledger.halts);
   });
   const [example] = unready;
   if (!example || unready.length <= before.unready) return undefined;
