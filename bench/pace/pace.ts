@@ -2,6 +2,7 @@ import type { NodeOptions } from '@brupop/sandbox/kubelet/kubelets';
 import { median, type Row } from '../report.ts';
 import { PATIENCE_MS, race } from './arena.ts';
 import { BRUPOP_TS, type Entrant } from './contender.ts';
+import { slowestHandOver } from './hand-over.ts';
 
 type Measure = (peers: readonly Entrant[], progress: (line: string) => void) => Promise<Row[]>;
 
@@ -111,4 +112,13 @@ const drain: Measure = async (_peers, progress) => {
   return [atMost('Drain of 110 pods, cordon to last pod gone', seconds, 's', 2)];
 };
 
-export const PACE_MEASURES = { gap, rollout, evictions, drain };
+const handover: Measure = async (_peers, progress) => {
+  progress('Hand-over of the Lease');
+  const seconds = await race(BRUPOP_TS, { nodes: plainNodes(3) }, async (arena) => {
+    await arena.finished();
+    return slowestHandOver(arena);
+  });
+  return [atMost('From SIGTERM to a new leader, worst of five', seconds, 's', 1)];
+};
+
+export const PACE_MEASURES = { gap, rollout, evictions, drain, handover };
