@@ -29,7 +29,8 @@ export const LIMITS = {
 
   /** Besides the streams. */
   otherConnections: 500,
-  handshakeMs: 10_000,
+  /** Long, because a handshake that is cut off when everybody is busy only has to be made again. */
+  handshakeMs: 30_000,
   requestMs: 30_000,
 } as const;
 
