@@ -19,7 +19,8 @@ export interface Entrant {
 export const BRUPOP_TS: Entrant = {
   name: 'brupop-ts',
   create: () => ({
-    install: (sandbox) => sandbox.installOperator(),
+    // The chart's default, in place of the sandbox's eager one.
+    install: (sandbox) => sandbox.installOperator({ update_check_interval: '2m' }),
     async release(sandbox, version) {
       await sandbox.untilOperatorReady(new Set());
       sandbox.release(version);

@@ -18,9 +18,10 @@ export class AgentPool {
   #apiservers = '';
   #started = 0;
 
-  constructor(agents: number) {
+  /** `execPath` is the Node.js that the sandbox's other programs run on. */
+  constructor(agents: number, execPath: string) {
     const module = fileURLToPath(new URL('agent-host.ts', import.meta.url));
-    this.#processes = Array.from({ length: Math.ceil(agents / AGENTS_PER_PROCESS) }, () => fork(module));
+    this.#processes = Array.from({ length: Math.ceil(agents / AGENTS_PER_PROCESS) }, () => fork(module, { execPath }));
     this.failure = new Promise((_, reject) => {
       for (const child of this.#processes) child.on('exit', () => reject(new Error('A process of agents has ended.')));
     });

@@ -8,6 +8,7 @@ import type { Host } from '@brupop/sandbox/host/host';
 import { type Program, programOf } from '@brupop/sandbox/kubelet/objects';
 import type { ProgramStart } from '@brupop/sandbox/kubelet/runtime';
 import { Sandbox } from '@brupop/sandbox/sandbox';
+import { nodeBinary } from '@brupop/sandbox/tools/tools';
 import { type Usage, usageOf } from '../process-usage.ts';
 import { AgentPool } from './agent-pool.ts';
 import { fetchText, sumOf } from './http.ts';
@@ -47,16 +48,16 @@ export class Fleet {
   readonly #usage = new Map<number, Usage & { program: Server; peakAnonymousMiB: number }>();
   readonly #holds = new Map<Program, Promise<void>>();
 
-  private constructor({ size, progress, profileDir }: FleetOptions) {
+  private constructor({ size, progress, profileDir }: FleetOptions, node: string) {
     this.size = size;
     this.progress = progress;
     this.#profileDir = profileDir;
-    this.#pool = new AgentPool(size);
+    this.#pool = new AgentPool(size, node);
   }
 
   static async run(options: FleetOptions, use: (fleet: Fleet) => Promise<void>): Promise<void> {
     const { size, progress, profileDir } = options;
-    const fleet = new Fleet(options);
+    const fleet = new Fleet(options, await nodeBinary({ progress }));
     const dir = profileDir ?? (await mkdtemp(join(tmpdir(), 'brupop-scale-')));
     const timers: NodeJS.Timeout[] = [];
     let sandbox: Sandbox | undefined;
