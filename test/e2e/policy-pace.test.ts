@@ -147,13 +147,15 @@ test('brupop#591, zincati#1014: a window opens by itself; when it shuts, the nod
   await policies.apply('p', nodes, { windows: [window], health: { soak: '1h' } });
   const { slotHolders: [first = ''] = [] } = await policies.status('p', ({ reasons }) => reasons?.Soaking === 1);
   const second = nodes.find((node) => node !== first)!;
+  // The policy's status can be written before the shadow.
+  const healthy = await cluster.waitFor('the soak to begin', () => policies.timeOf(first, 'healthy'));
   expect(policies.timeOf(first, 'slot')).toBeGreaterThanOrEqual(opens);
 
   // The slot is freed a second after the window has shut.
   const closes = Date.now() + 1500;
   await policies.edit('p', {
     windows: [{ ...window, duration: `${closes - opens}ms` }],
-    health: { soak: `${closes + 1000 - policies.timeOf(first, 'healthy')}ms` },
+    health: { soak: `${closes + 1000 - healthy}ms` },
   });
   await cluster.waitForVersion(version, [first]);
   await policies.untilAtRest();
