@@ -1,6 +1,6 @@
 import { Resources } from '@brupop/kube/paths';
 import type { KubeObject } from '@brupop/kube/wire';
-import { LEADER_LEASE } from '@brupop/models/names';
+import { LEADER_LEASE, podOfHolder } from '@brupop/models/names';
 import { follow } from '@brupop/sandbox/follow';
 import { programOf } from '@brupop/sandbox/kubelet/objects';
 import { type Arena, PATIENCE_MS } from './arena.ts';
@@ -13,7 +13,7 @@ export async function slowestHandOver({ sandbox, observer }: Arena): Promise<num
   await follow<KubeObject & { spec?: { holderIdentity?: string } }>(sandbox.connection, {
     ...{ resource: Resources.leases, namespace: sandbox.namespace, name: LEADER_LEASE },
     onChange: ({ spec }) => {
-      const [pod] = spec?.holderIdentity?.split('_') ?? [];
+      const pod = podOfHolder(spec?.holderIdentity);
       if (pod && pod !== leader.pod) leader = { pod, since: Date.now() };
     },
     onDelete: () => undefined,

@@ -73,3 +73,8 @@ export function shadowName(nodeName: string): string {
 export function nodeNameOf(shadow: string): string {
   return shadow.slice(SHADOW_PREFIX.length);
 }
+
+/** A controller holds the Lease as `POD_UID`. */
+export function podOfHolder(holderIdentity: string | undefined): string | undefined {
+  return holderIdentity?.split('_')[0];
+}

@@ -3,7 +3,7 @@ import { ledgerView, type WireLedger } from '@brupop/controller/fleet/ledger-vie
 import { isNotFound } from '@brupop/kube/errors';
 import { collectionPath, objectPath, Resources } from '@brupop/kube/paths';
 import type { KubeObject } from '@brupop/kube/wire';
-import { LEADER_LEASE, LEDGER_NAME } from '@brupop/models/names';
+import { LEADER_LEASE, LEDGER_NAME, podOfHolder } from '@brupop/models/names';
 import type { Policy } from '@brupop/models/policy';
 import type { Shadow } from '@brupop/models/shadow';
 import { CliError } from '../errors.ts';
@@ -30,7 +30,7 @@ const CLOCK_TOLERANCE_MS = 30_000;
 export function leaderOf(lease: Lease | undefined, now: number): string | undefined {
   const { holderIdentity, renewTime = '', leaseDurationSeconds = 0 } = lease?.spec ?? {};
   const expires = Date.parse(renewTime) + leaseDurationSeconds * 1000 + CLOCK_TOLERANCE_MS;
-  return holderIdentity && now < expires ? holderIdentity.replace(/_.*/, '') : undefined;
+  return holderIdentity && now < expires ? podOfHolder(holderIdentity) : undefined;
 }
 
 export async function readLeader({ client, namespace }: Connection): Promise<string | undefined> {

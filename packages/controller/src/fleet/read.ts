@@ -2,7 +2,7 @@ import type { KubeClient } from '@brupop/kube/client';
 import { hasCode } from '@brupop/kube/errors';
 import { collectionPath, objectPath, type Resource, Resources } from '@brupop/kube/paths';
 import type { Stored } from '@brupop/kube/wire';
-import { LEADER_LEASE, LEDGER_NAME, Label } from '@brupop/models/names';
+import { LEADER_LEASE, LEDGER_NAME, Label, podOfHolder } from '@brupop/models/names';
 import type { Policy } from '@brupop/models/policy';
 import type { V1Lease } from '@kubernetes/client-node';
 import { readControllerDefaults } from '../policy/defaults.ts';
@@ -67,7 +67,7 @@ export async function readFleet(client: KubeClient, namespace: string): Promise<
     ),
   );
   const operator = {
-    leader: lease?.spec?.holderIdentity?.split('_')[0],
+    leader: podOfHolder(lease?.spec?.holderIdentity),
     upSince: Date.parse(lease?.spec?.acquireTime ?? '') || 0,
   };
   return { fleet: state.fleet(ledger, defaults, operator), policies };
