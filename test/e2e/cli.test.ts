@@ -270,7 +270,8 @@ test("with no controller, status warns; on upstream's objects, plan works and ch
   expect(await says('status')).toContain('No controller is leading');
 
   await cluster.kubectl('delete', 'crd', 'bottlerocketupdatepolicies.brupop.bottlerocket.aws');
-  await cluster.client.delete(objectPath(Resources.configMaps, LEDGER_NAME, cluster.namespace));
+  const ledger = objectPath(Resources.configMaps, LEDGER_NAME, cluster.namespace);
+  await cluster.client.delete(ledger);
   cluster.freeze('apiserver');
   for (const node of ['node-1', 'node-2']) {
     const path = objectPath(Resources.shadows, `brs-${node}`, cluster.namespace);
@@ -286,5 +287,5 @@ test("with no controller, status warns; on upstream's objects, plan works and ch
     stderr: expect.stringContaining('still runs upstream'),
   });
   expect(stdout).toContain('2 would go to 1.23.0');
-  expect(cluster.ledger()).toBeUndefined();
+  expect(await cluster.client.getOrUndefined(ledger)).toBeUndefined();
 });

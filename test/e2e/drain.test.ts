@@ -256,6 +256,7 @@ describe('a node is passed over, and goes ahead when the obstacle is gone', () =
     expect(await messageOf('node-1', reason)).toContain(words);
     await cluster.waitForVersion(version, OTHERS);
     expect(workers.rebootedInto(version)).not.toContain('node-1');
+    for (const node of OTHERS) await workers.waitForUncordon(node);
     expect(cluster.cordonedNodes()).toEqual(reason === 'CordonedByOther' ? ['node-1'] : []);
     expect(cluster.shadow('node-1')!.status!.crash_count).toBe(0);
     await clear();

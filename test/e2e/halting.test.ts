@@ -225,7 +225,10 @@ describe('a node that is lost in its reboot', () => {
     );
     expect(haltOf(version)).toBeUndefined();
     await cluster.waitForVersion(version);
-    const { records } = await readHistory(cluster.client, cluster.namespace);
+    const records = await cluster.waitFor(`the record of ${added}`, async () => {
+      const { records } = await readHistory(cluster.client, cluster.namespace);
+      return records.some((record) => record.node === added) && records;
+    });
     expect(records.findLast((record) => record.node === node)).toMatchObject({
       outcome: 'Cancelled',
       cause: 'Departing',

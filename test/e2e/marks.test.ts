@@ -55,6 +55,8 @@ async function midReboot() {
   cluster.fault('node-1', 'slow-shutdown');
   const version = await workers.releaseToAll();
   await cluster.waitFor('the reboot request', () => workers.rebootedInto(version).length);
+  await cluster.waitForReason('node-1', 'Rebooting');
+  await cluster.waitFor('the cordon', () => marksOn('node-1').cordon);
   const land = workers.later(() => {
     cluster.fault('node-1', 'none');
   });

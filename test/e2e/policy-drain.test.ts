@@ -177,7 +177,8 @@ describe('health', () => {
     await cluster.waitForReason(NODE, 'CheckingHealth');
     await policies.edit('p', { health: { timeout: '1s', soak: null } });
     await cluster.waitForReason(NODE, 'Unhealthy');
-    expect(cluster.ledger()?.halts).toHaveProperty([version]);
+    const halt = await cluster.waitFor('the halt', () => cluster.ledger()?.halts[version]);
+    expect(halt.cause).toBe('Unhealthy');
   });
 
   test('brupop#12: a real Prometheus holds the next node back while an alert fires, and when it is down', async () => {

@@ -35,7 +35,10 @@ export const BRUPOP = join(installationRoot(), 'dist', 'brupop.js');
 const LEAN = { replicas: { controller: 1, apiserver: 1 }, update_check_interval: '1s' };
 const WAIT_MS = 120_000;
 
-/** The getters of ClusterView read live caches, so after a write of your own, `waitFor` what you expect. */
+/**
+ * The getters of ClusterView read live caches, each with a watch of its own. So `waitFor` what you expect after a write
+ * of your own, and after a change to another kind of object.
+ */
 export class Cluster extends ClusterView {
   #sandbox: Sandbox | undefined;
   #dir: string | undefined;
