@@ -8,7 +8,8 @@ import type { Eviction } from '../plan/types.ts';
 import { rereadPod } from './reads.ts';
 import { asLeader, type Workbench } from './workbench.ts';
 
-const AT_ONCE_ON_A_NODE = 48;
+/** More are no quicker, since each costs both sides a TLS handshake. */
+const AT_ONCE_ON_A_NODE = 16;
 /** Each takes a connection, and hundreds of nodes may be draining. */
 const inAll = pLimit(192);
 
