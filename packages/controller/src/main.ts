@@ -6,6 +6,7 @@ import { sleep } from '@brupop/runtime/clock';
 import { runProgram } from '@brupop/runtime/program';
 import { maintainCertificates } from './certificates/maintain.ts';
 import { Announcer } from './events/announcer.ts';
+import { HeadStart } from './fleet/head-start.ts';
 import { FleetWatch } from './fleet/watch.ts';
 import { lead } from './leader/lead.ts';
 import { ControllerMetrics } from './metrics/metrics.ts';
@@ -23,7 +24,6 @@ runProgram('controller', async ({ log, signal, env }) => {
   const events = new EventRecorder({ client, logger: log, component: 'brupop' });
   const notifier = notify && new Notifier({ ...notify, log, onResult: (result) => metrics.recordNotification(result) });
   const announcer = new Announcer({ log, events, metrics, notifier });
-  const watch = new FleetWatch(client, log, namespace, defaults);
   const election = new Election({
     client,
     logger: log,
@@ -32,8 +32,12 @@ runProgram('controller', async ({ log, signal, env }) => {
     identity: `${podName}_${podUid}`,
     leaseMs,
   });
+  const headStart = new HeadStart(() => election.heldSince);
+  signal.addEventListener('abort', headStart.end);
+  const watch = new FleetWatch({ client, logger: log, namespace, defaults, beforeNextPage: headStart.wait });
 
   const serveTerm = async (term: Term): Promise<void> => {
+    headStart.end();
     metrics.setLeader(true);
     const onExpiry = (which: 'ca' | 'serving', epochMs: number): void => metrics.setCertificateExpiry(which, epochMs);
     const upkeep = maintainCertificates(

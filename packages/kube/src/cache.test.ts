@@ -81,3 +81,29 @@ test('a revision counts as reached only once the watch has delivered it', async 
   expect(await reached).toBe(true);
   await running;
 });
+
+test('beforeNextPage holds a list between its pages, and not after the last', async () => {
+  const steps: string[] = [];
+  const stop = new AbortController();
+  const client = {
+    async *pages() {
+      for (const next of ['more', undefined]) {
+        steps.push('page');
+        yield await Promise.resolve({ metadata: { resourceVersion: '1', continue: next }, items: [] });
+      }
+    },
+    async *watch() {
+      stop.abort();
+      yield* await Promise.resolve([]);
+    },
+  } satisfies CacheOptions<KubeObject, KubeObject>['client'];
+  const beforeNextPage = async () => {
+    await jest.advanceTimersByTimeAsync(1000);
+    steps.push('waited');
+  };
+  const logger = createLogger('test', {}, { write: () => undefined });
+  await new WatchCache({ client, logger, resource: Resources.pods, trim: (pod) => pod, beforeNextPage }).run(
+    stop.signal,
+  );
+  expect(steps).toEqual(['page', 'waited', 'page']);
+});

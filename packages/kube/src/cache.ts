@@ -34,6 +34,8 @@ export interface CacheOptions<Wire, View> {
   onLastState?: (object: Wire) => void;
   /** First called when the cache has synced. */
   onHealth?: (health: CacheHealth) => void;
+  /** Awaited before each page of a list but the first. */
+  beforeNextPage?: () => Promise<void>;
   /** About how long each watch lasts, and so how long a dead connection can go unnoticed. */
   watchSeconds?: number;
 }
@@ -142,6 +144,7 @@ export class WatchCache<Wire extends KubeObject, View> {
     for await (const page of this.#options.client.pages<Wire>(this.#path(), { ...this.#selectors(), signal })) {
       for (const object of page.items) listing.add(this.#keyOf(object.metadata), object);
       resourceVersion = page.metadata.resourceVersion;
+      if (page.metadata.continue) await this.#options.beforeNextPage?.();
     }
     listing.commit(resourceVersion);
     this.#lastHeard = performance.now();

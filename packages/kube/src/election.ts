@@ -92,6 +92,12 @@ export class Election {
     return this.#cache.synced;
   }
 
+  /** When the holder took the Lease, by its own clock, so nothing that has to be safe may rest on it. */
+  get heldSince(): number | undefined {
+    const lease = this.#lease();
+    return (holderOf(lease) && Date.parse(lease?.spec?.acquireTime ?? '')) || undefined;
+  }
+
   /** Calls `lead` for each term until `signal` aborts. If `lead` rejects, so does this, after releasing the Lease. */
   async run(lead: Lead, signal: AbortSignal): Promise<void> {
     const watching = new AbortController();

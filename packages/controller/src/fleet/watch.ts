@@ -31,6 +31,14 @@ interface FleetEvents {
   shadowGone: [shadow: Shadow];
 }
 
+export interface FleetWatchOptions {
+  client: KubeClient;
+  logger: Logger;
+  namespace: string;
+  defaults: ControllerDefaults;
+  beforeNextPage?: () => Promise<void>;
+}
+
 type AnyCache = Pick<WatchCache<KubeObject, unknown>, 'run' | 'health' | 'synced'>;
 
 /** A kubelet's heartbeat changes nothing that the planner reads. */
@@ -54,7 +62,7 @@ export class FleetWatch extends EventEmitter<FleetEvents> {
   readonly #crds: Map<string, WatchCache<KubeObject, { revision: number }>>;
   readonly #essential: AnyCache[];
 
-  constructor(client: KubeClient, logger: Logger, namespace: string, defaults: ControllerDefaults) {
+  constructor({ namespace, defaults, ...shared }: FleetWatchOptions) {
     super();
     const { state } = this;
     const changed = (): void => void this.emit('change', false);
@@ -63,7 +71,7 @@ export class FleetWatch extends EventEmitter<FleetEvents> {
     };
     const cache = <Wire extends KubeObject, View>(
       options: Omit<CacheOptions<Wire, View>, 'client' | 'logger'>,
-    ): WatchCache<Wire, View> => new WatchCache({ client, logger, onChange: changed, onHealth: changed, ...options });
+    ): WatchCache<Wire, View> => new WatchCache({ ...shared, onChange: changed, onHealth: changed, ...options });
 
     this.nodes = cache({
       resource: Resources.nodes,
