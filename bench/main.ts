@@ -9,6 +9,7 @@ import { PACE_MEASURES } from './pace/pace.ts';
 import { leaveTheNetwork, parsePeer } from './peers/peers.ts';
 import { switchFrom } from './peers/switch.ts';
 import { type Row, table } from './report.ts';
+import { benchManyPods } from './scale/many-pods.ts';
 import { benchScale } from './scale/scale.ts';
 
 interface Options {
@@ -35,6 +36,7 @@ const PARTS: Record<string, (options: Options) => Promise<Row[]>> = {
     return upstream ? switchFrom(upstream, progress) : [];
   },
   agent: benchAgent,
+  pods: () => benchManyPods(progress),
   scale: ({ sizes, profile }) => benchScale({ sizes, progress, profileDir: profile && resolve(profile) }),
 };
 

@@ -5,7 +5,7 @@ import { sleep } from '@brupop/runtime/clock';
 import { runCommand } from '@brupop/sandbox/system/command';
 import { installationRoot } from '@brupop/sandbox/system/installation';
 import { measured, type Measurement, medianOf, timeMs } from '../measurement.ts';
-import type { Fleet } from './fleet.ts';
+import type { Fleet, Server } from './fleet.ts';
 import { fetchText } from './http.ts';
 
 /** Long enough for every watch to be renewed. */
@@ -13,6 +13,8 @@ const IDLE_MS = 60_000;
 const MEMORY_LIMIT_MIB = 256;
 
 export async function measureIdle(fleet: Fleet): Promise<Measurement[]> {
+  // The rollout has moved a controller, which may still be listing.
+  await fleet.until('both controllers', () => fleet.replicas('controller').every(({ ready }) => ready));
   await fleet.untilSilent();
   const [lines, before, since] = [(await fleet.logLines()).length, fleet.usage('controller'), Date.now()];
   await sleep(IDLE_MS, fleet.sandbox.signal);
@@ -25,8 +27,8 @@ export async function measureIdle(fleet: Fleet): Promise<Measurement[]> {
 }
 
 /** Over the whole run so far, and every process that the program has had. */
-export function measureMemory(fleet: Fleet): Measurement[] {
-  return (['controller', 'apiserver'] as const).flatMap((program) => {
+export function measureMemory(fleet: Fleet, programs: Server[] = ['controller', 'apiserver']): Measurement[] {
+  return programs.flatMap((program) => {
     const usages = [...fleet.usage(program).values()];
     return [
       measured(
