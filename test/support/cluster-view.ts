@@ -3,7 +3,7 @@ import type { WatchCache } from '@brupop/kube/cache';
 import { type Resource, Resources } from '@brupop/kube/paths';
 import type { KubeObject, Stored } from '@brupop/kube/wire';
 import { Ledger, LEDGER_KEY } from '@brupop/models/ledger';
-import { INTERFACE_VERSION, Label, LEADER_LEASE, LEDGER_NAME, shadowName } from '@brupop/models/names';
+import { INTERFACE_VERSION, Label, LEADER_LEASE, LEDGER_NAME, podOfHolder, shadowName } from '@brupop/models/names';
 import type { Shadow } from '@brupop/models/shadow';
 import { follow } from '@brupop/sandbox/follow';
 import type { Node, Pod } from '@brupop/sandbox/kubelet/objects';
@@ -76,8 +76,8 @@ export class ClusterView {
 
   /** The controller pod that holds the Lease. */
   leader(): Pod | undefined {
-    const holder = this.#lease?.get(LEADER_LEASE)?.spec?.holderIdentity;
-    return this.pods({ namespace: this.#sandbox.namespace }).find(({ metadata }) => holder?.includes(metadata.name));
+    const name = podOfHolder(this.#lease?.get(LEADER_LEASE)?.spec?.holderIdentity);
+    return this.pods({ namespace: this.#sandbox.namespace }).find(({ metadata }) => metadata.name === name);
   }
 
   /** Calls `listener` after every single change, as for tracking a maximum. Returns how to stop. */
