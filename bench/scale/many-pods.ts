@@ -11,7 +11,7 @@ const NODES = 50;
 const COUNTS = [25_000, 50_000];
 const PODS_PER_WORKLOAD = 25;
 
-/** No scheduler takes them, so they cost the machine little, and the controller as much as any other pod. */
+/** No scheduler takes them, so they cost the machine little, yet the controller keeps a view of each. */
 async function addIdleWorkload({ sandbox: { client } }: Fleet, app: string): Promise<void> {
   const owner = { apiVersion: 'v1', kind: 'ConfigMap' };
   const { metadata } = await client.create<KubeObject>(collectionPath(Resources.configMaps, 'default'), {
